@@ -1,0 +1,82 @@
+# Run these through ./dev, which installs the tools and puts them on PATH.
+
+set positional-arguments
+set shell := ["bash", "-euo", "pipefail", "-c"]
+
+components := `for crate in components/*/Cargo.toml; do [ ! -e "$crate" ] || basename "${crate%/*}"; done | xargs`
+fixtures := `for crate in fixtures/guests/*/Cargo.toml; do [ ! -e "$crate" ] || basename "${crate%/*}"; done | xargs`
+guests := trim(components + " " + fixtures)
+for_guests := "--profile guest --target wasm32-wasip2"
+
+# The crates with native tests. Those that need wasmtime are tested through the release binary, so it is compiled once.
+pure := "--workspace --exclude hermes-wasm --exclude hermes-wasm-runtime " + prepend("--exclude ", fixtures)
+
+[private]
+default:
+    @just --list --unsorted --list-heading $'Usage: ./dev RECIPE [ARGUMENTS]\n'
+
+# Watch a sandboxed plugin guard real Hermes, in a scratch home
+demo *args: _host (guest "cooldown" "nosy") _hermes
+    @python -m demo "$@"
+
+# Build the binary, and every plugin and fixture
+build *args: (_host args) (_guests guests)
+
+# Rebuild and pack only the named plugins or fixtures, with the binary as it is
+guest +names: (_guests names)
+
+# Run all tests or, given arguments, pytest alone with them
+test *args: build _hermes
+    {{ if args == "" { "cargo test --quiet " + pure } else { "" } }}
+    python -m pytest --numprocesses auto --maxprocesses 4 "$@"
+
+# Run the long checks
+soak *args: build _hermes
+    python -m pytest --override-ini testpaths=soak --timeout 0 "$@"
+
+# Measure hermes-wasm beside its peers; a name runs only the cases that hold it
+bench *args: build _hermes _peers
+    @python -m bench "$@"
+
+# Check formatting, lints and types
+lint:
+    cargo fmt --all --check
+    ruff format --check
+    ruff check
+    mypy
+    cargo clippy --quiet --all-targets {{ pure }} -- -D warnings
+    cargo clippy --quiet {{ for_guests }} {{ prepend("-p ", guests) }} -- -D warnings
+    cargo clippy --quiet --release -p hermes-wasm -p hermes-wasm-runtime -- -D warnings
+
+# Format all code
+fmt:
+    cargo fmt --all
+    ruff check --quiet --select I --fix
+    ruff format
+
+# Install a third party's build of Hermes 0.22.2, pinned by its hash, for the tests that need a newer Hermes
+community-hermes: (_venv "hermes-0.22")
+
+_hermes: (_venv "hermes-0.19")
+
+_venv name:
+    @[ -e .tools/$1/bin/hermes ] || { echo "Installing Hermes into .tools/$1" >&2; uv venv --quiet --clear --no-project --python '>=3.11,<3.14' .tools/$1; }
+    @uv pip install --quiet --python .tools/$1 --requirements fixtures/hermes/$1.txt
+
+_host *args:
+    cargo build --release -p hermes-wasm {{ args }}
+
+_guests names:
+    #!/usr/bin/env bash
+    set -euo pipefail
+    cargo build {{ for_guests }} {{ prepend("-p ", names) }}
+    mkdir -p target/plugins target/fixtures
+    for name in {{ names }}; do
+        if [ -d "components/$name" ]; then from=components to=plugins; else from=fixtures/guests to=fixtures; fi
+        target/release/hermes-wasm pack "target/wasm32-wasip2/guest/${name//-/_}.wasm" \
+            --manifest "$from/$name/manifest.toml" -o "target/$to/$name.wasm"
+    done
+
+_peers:
+    @uv pip install --quiet --python .tools/hermes-0.19 --target .tools/peers --requirements bench/peers/requirements.txt
+    cargo build --quiet --release --target wasm32-wasip1 --manifest-path bench/peers/Cargo.toml

@@ -1,0 +1,3 @@
+"""The long checks use the same fixtures as the tests."""
+
+from tests.conftest import *  # noqa: F403
