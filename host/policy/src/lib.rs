@@ -2,3 +2,10 @@
 
 pub mod data;
 pub mod manifest;
+pub mod address;
+pub mod files;
+pub mod network;
+pub mod redact;
+pub mod config;
+pub mod package;
+pub mod text;

@@ -1,9 +1,13 @@
 //! The manifest: everything that a plugin asks for. Unknown keys are errors, and nothing is granted by default.
 
+mod parse;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::parse::normalise;
+pub use self::parse::{MAX_BYTES, ManifestError};
 use crate::data::{DataClass, Effect};
 
 /// The manifest format that this release reads and writes.
