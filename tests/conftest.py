@@ -1,5 +1,6 @@
 """The fixtures of every test. docs/development.md shows how to use them."""
 
+import os
 import re
 
 import pytest
@@ -8,10 +9,6 @@ from tests.harness import Hermes, Home, Installation, namespace
 
 INSTALLATIONS = Installation.configured()
 HERMES_NOISE = re.compile("check_fn|hosted_room_worker|security_audit|WAL-reset")
-
-
-def pytest_addoption(parser):
-    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -27,14 +24,19 @@ def pytest_configure(config):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and item.config.getoption("--no-skips") and not hasattr(report, "wasxfail"):
-        report.outcome, report.longrepr = "failed", f"{report.longrepr[2]} (and --no-skips is set)"
     if report.failed and (home := getattr(item, "funcargs", {}).get("home")):
         for log in [*sorted(home.root.glob("*.log")), *home.path.glob("logs/errors.log")]:
             records = re.split(r"^(?=\d{4}-\d\d-\d\d |WARNING |ERROR )", log.read_text(errors="replace"), flags=re.M)
             if text := "".join(record for record in records if not HERMES_NOISE.search(record)):
                 report.sections.append((str(log), text[-4000:]))
     return report
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.getplugin("terminalreporter")
+    if os.environ.get("FAIL_ON_SKIP") and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("\nTests were skipped, and FAIL_ON_SKIP is set.", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture
