@@ -95,6 +95,9 @@ impl Search {
 }
 
 /// Redacts a stream. It holds back only what may be the start of a secret, so a line's end passes at once.
+///
+/// Whoever cuts the chunks and sees what is held back can spell a secret out, letter by letter. Use it only on a
+/// stream whose sender knows the secrets already.
 pub struct Stream {
     redactor: Redactor,
     held: Vec<u8>,

@@ -7,8 +7,8 @@ const SYSTEM_FOLDERS: &str = "/dev /proc /run/credentials /run/secrets /sys";
 
 /// Below the user's home: keys, and the logins that Hermes borrows from other programs.
 const USER_CREDENTIALS: &str = "\
-    .aws .claude/.credentials.json .claude.json .codex/auth.json .config/gcloud .config/gh .gnupg \
-    .qwen/oauth_creds.json .ssh Library/Keychains";
+    .aws .azure .claude/.credentials.json .claude.json .codex/auth.json .config/gcloud .config/gh .docker .gnupg \
+    .kube .qwen/oauth_creds.json .ssh Library/Keychains";
 
 /// Names of files that hold credentials wherever they lie, beside those that start with `.env`.
 const CREDENTIAL_NAMES: &str = "\

@@ -1,8 +1,16 @@
 //! The network allowlist: which requests may be sent, to which addresses, and with which secret.
 
+mod allowlist;
+mod credential;
+mod dial;
 mod pattern;
+#[cfg(test)]
+mod tests;
 mod validate;
 
+pub use allowlist::{Allowlist, Denial, Destination, Permit};
+pub use credential::SecretHeader;
+pub use dial::{DEFAULT_API_SERVER_PORT, Dial, NamedBy, OwnApiServer};
 pub use validate::validate;
 
 /// Headers that frame or route a request, or that ask a server to act on another method, host or path than the one
