@@ -159,7 +159,7 @@ macro_rules! __export_one {
 #[macro_export]
 macro_rules! __implement {
     ($interface:ident, $export:ident,
-     $(fn $name:ident($($parameter:ident: $type:ty),*) -> $output:ty { $body:expr })+) => {
+     $(fn $name:ident($($parameter:ident: $type:ty),*) -> $output:ty { $body:expr } $(,)?)+) => {
         // Native builds check the types and export nothing: their linkers refuse the symbols' names.
         #[allow(dead_code)]
         const _: () = {
