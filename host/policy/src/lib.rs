@@ -9,3 +9,7 @@ pub mod redact;
 pub mod config;
 pub mod package;
 pub mod text;
+pub mod wire;
+mod hermes;
+pub mod audit;
+pub mod diff;

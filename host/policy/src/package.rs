@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use aho_corasick::AhoCorasick;
 use sha2::{Digest, Sha256};
 use wasm_encoder::{ComponentSection, CustomSection};
 use wasmparser::{
@@ -16,6 +17,10 @@ use crate::manifest::{Manifest, ManifestError};
 pub const MAX_BYTES: usize = 128 << 20;
 /// The custom section that holds the manifest.
 pub const SECTION: &str = "hermes-manifest";
+
+/// Names that componentize-py and ComponentizeJS leave in what they build.
+const INTERPRETERS: [(&str, &[&str]); 2] =
+    [("python", &["libcomponentize_py"]), ("javascript", &["ComponentizeJS", "StarlingMonkey"])];
 
 const MAX_SECTIONS: usize = 100_000;
 const HEADER_BYTES: usize = 8;
@@ -65,6 +70,11 @@ pub struct Package {
     pub sha256: String,
 }
 
+/// The SHA-256 of `bytes`, in hex.
+pub fn sha256(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 impl Package {
     /// Reads the manifest and hashes the file. The code is not validated: compiling does that.
     pub fn read(bytes: &[u8]) -> Result<Self, PackageError> {
@@ -78,9 +88,13 @@ impl Package {
         Ok(Self {
             manifest: Manifest::parse(text).map_err(PackageError::Manifest)?,
             manifest_text: text.to_owned(),
-            sha256: Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect(),
+            sha256: sha256(bytes),
         })
     }
+}
+
+pub(crate) fn sha256(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// The component with this manifest in place of any that it had. A byte-order mark and CRLF line ends are dropped, so
@@ -104,12 +118,16 @@ pub struct Interfaces {
     pub imports: BTreeSet<String>,
     /// What the host can call.
     pub exports: BTreeSet<String>,
+    /// The language whose interpreter it carries. This is the file's own word, and no permission depends on it.
+    pub interpreter: Option<&'static str>,
 }
 
 impl Interfaces {
     /// Reads the component's own import and export sections, and not those of its inner parts.
     pub fn read(bytes: &[u8]) -> Result<Self, PackageError> {
-        let mut interfaces = Self::default();
+        let carries = |marker: &&str| AhoCorasick::new([marker]).is_ok_and(|finder| finder.is_match(bytes));
+        let interpreter = INTERPRETERS.iter().find(|(_, markers)| markers.iter().any(carries)).map(|(name, _)| *name);
+        let mut interfaces = Self { interpreter, ..Self::default() };
         for section in sections(bytes)? {
             if section.id == IMPORTS {
                 for import in ComponentImportSectionReader::new(section.body)? {

@@ -1,6 +1,7 @@
 //! The manifest: everything that a plugin asks for. Unknown keys are errors, and nothing is granted by default.
 
 mod parse;
+mod validate;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -72,6 +73,26 @@ pub struct Manifest {
     pub computer_use: Option<Provider>,
     /// Grants `mcp`, to a computer-use provider.
     pub mcp: Option<Mcp>,
+}
+
+impl Manifest {
+    /// The author's reasons, each with the key of the table that it stands in.
+    pub fn reasons(&self) -> Vec<(String, &str)> {
+        let hooks = self.hooks.iter().map(|(name, hook)| (format!("hooks.{name}"), &hook.why));
+        let network = self.network.iter().enumerate().map(|(index, rule)| (format!("network[{index}]"), &rule.why));
+        let files = self.files.iter().map(|(name, grant)| (format!("files.{name}"), grant.why()));
+        let tasks = self.tasks.iter().map(|(name, task)| (format!("tasks.{name}"), &task.why));
+        let single = [
+            ("memory", self.memory.as_ref().map(|provider| &provider.why)),
+            ("computer_use", self.computer_use.as_ref().map(|provider| &provider.why)),
+            ("mcp", self.mcp.as_ref().map(|mcp| &mcp.why)),
+            ("inject", self.inject.as_ref().map(|grant| &grant.why)),
+            ("state", self.state.as_ref().map(|grant| &grant.why)),
+        ];
+        let single = single.into_iter().filter_map(|(key, why)| Some((key.to_owned(), why?)));
+        let all = hooks.chain(network).chain(files).chain(tasks).chain(single);
+        all.filter_map(|(key, why)| Some((key, why.as_deref()?))).collect()
+    }
 }
 
 /// One Hermes hook.
@@ -342,6 +363,18 @@ pub enum FileGrant {
         /// The author's reason.
         why: Option<String>,
     },
+}
+
+impl FileGrant {
+    fn why(&self) -> &Option<String> {
+        match self {
+            Self::Folder { why, .. }
+            | Self::File { why, .. }
+            | Self::Marker { why, .. }
+            | Self::Query { why, .. }
+            | Self::Predecessor { why } => why,
+        }
+    }
 }
 
 /// A background task.
