@@ -1,0 +1,92 @@
+//! What is stored, and how turns and the operator change it.
+
+use hermes_plugin::{Context, Json, Result, ensure};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::settings::Settings;
+
+const FORMAT: u64 = 1;
+
+/// Everything that the plugin remembers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    format: u64,
+    /// The one chat that gets check-ins.
+    pub binding: Option<Binding>,
+    /// When they may be sent.
+    pub settings: Settings,
+    /// What became of the last one.
+    pub last_result: Option<String>,
+    /// What could not be imported, until the operator next changes something.
+    pub last_error: Option<String>,
+}
+
+/// The bound chat, and how long it has been silent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Binding {
+    /// The host's id for the chat.
+    pub chat: String,
+    /// The epoch second of the binding, the last turn or the last check-in, whichever is latest.
+    pub quiet_since: i64,
+    /// Check-ins since the user last wrote.
+    pub unanswered: u32,
+}
+
+/// What the host says about the current call.
+#[derive(Clone, Debug)]
+pub struct Situation {
+    /// The time.
+    pub now: Timestamp,
+    /// The zone that Hermes is configured with.
+    pub hermes_zone: Option<String>,
+    /// The chat that the call comes from, if that is a direct chat on Telegram.
+    pub telegram_chat: Option<String>,
+    /// Whether the operator has switched `allow_gateway_injection` on.
+    pub injection_allowed: bool,
+}
+
+impl Default for State {
+    fn default() -> Self {
+        Self { format: FORMAT, binding: None, settings: Settings::default(), last_result: None, last_error: None }
+    }
+}
+
+impl State {
+    /// Reads what was stored, unless a newer version stored it.
+    pub fn from_stored(stored: &Json) -> Result<Self> {
+        ensure!(
+            stored["format"].as_u64() <= Some(FORMAT),
+            "the check-in state was saved by a newer alans-way: run `hermes-wasm update alans-way`"
+        );
+        Self::deserialize(stored).context("the check-in state is damaged")
+    }
+
+    /// Makes `chat` the one that gets check-ins, from now.
+    pub fn bind(&mut self, chat: String, now: Timestamp) {
+        self.binding = Some(Binding { chat, quiet_since: now.as_second(), unanswered: 0 });
+        self.last_result = None;
+    }
+
+    /// Whether the call comes from the bound chat.
+    pub fn is_called_from_bound_chat(&self, situation: &Situation) -> bool {
+        self.binding.as_ref().is_some_and(|binding| Some(&binding.chat) == situation.telegram_chat.as_ref())
+    }
+
+    /// Notes that a turn began or ended. A message from the user also ends the back-off.
+    pub fn note_activity(&mut self, situation: &Situation, from_user: bool) {
+        if self.is_called_from_bound_chat(situation)
+            && let Some(binding) = &mut self.binding
+        {
+            binding.quiet_since = binding.quiet_since.max(situation.now.as_second());
+            if from_user {
+                binding.unanswered = 0;
+            }
+        }
+    }
+}
+
+/// Whether a Hermes session key names a direct chat on Telegram.
+pub fn is_telegram_dm(session_key: &str) -> bool {
+    session_key.contains(":telegram:dm:") && !session_key.ends_with(':')
+}
