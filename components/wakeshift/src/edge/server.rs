@@ -1,0 +1,82 @@
+//! The requests that a connector makes.
+
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use hermes_plugin::http::{self, Request, Response};
+use hermes_plugin::{Json, json};
+
+use super::links::Link;
+use crate::protocol::issuer::Issuer;
+use crate::protocol::signal::Refusal;
+
+/// Servers read the version before the `+`. It is that of the connector whose protocol this one follows.
+const CONNECTOR: &str = "wakeshift-hermes/2026.11.11.0749+hermes-wasm hermes";
+const MAX_BYTES: usize = 1 << 20;
+const MAX_POLL_BYTES: usize = 8 << 20;
+
+/// The time that a hook may still take. Past the host's deadline, the model would see the beacon.
+#[derive(Clone, Copy)]
+pub struct Budget(Instant);
+
+impl Budget {
+    const WHOLE: Duration = Duration::from_secs(22);
+
+    pub fn start() -> Self {
+        Self(Instant::now() + Self::WHOLE)
+    }
+
+    pub fn left(self) -> Duration {
+        self.0.saturating_duration_since(Instant::now())
+    }
+
+    /// Yields for each of up to three tries, after a pause, for as long as there is time for one.
+    pub fn tries(self) -> impl Iterator<Item = ()> {
+        let pauses = [0, 500, 1500].map(Duration::from_millis).into_iter();
+        pauses.take_while(move |pause| self.left() > *pause + Duration::from_secs(1)).map(sleep)
+    }
+
+    fn limit(self, request: Request, seconds: u64) -> Request {
+        request.timeout(self.left().min(Duration::from_secs(seconds)))
+    }
+}
+
+pub fn keys(issuer: &Issuer, budget: Budget) -> Request {
+    budget.limit(http::get(format!("{issuer}/oauth/jwks")).max_bytes(MAX_BYTES), 5)
+}
+
+pub fn redeem(url: &str, body: &Json, budget: Budget) -> Request {
+    budget.limit(identified(http::post(url)).json(body), 10)
+}
+
+pub fn stream(link: &Link) -> Request {
+    on_link("GET", "?format=sse", link).header("accept", "text/event-stream").timeout(Duration::from_secs(30))
+}
+
+pub fn poll(link: &Link, wait: Duration) -> Request {
+    let request = on_link("GET", &format!("/poll?wait={}ms", wait.as_millis()), link);
+    request.timeout(wait + Duration::from_secs(10)).max_bytes(MAX_POLL_BYTES)
+}
+
+pub fn acknowledge(link: &Link, ids: &[String]) -> Request {
+    on_link("POST", "/ack", link).json(&json!({"delivery_ids": ids})).timeout(Duration::from_secs(5))
+}
+
+/// The response if it is a success, else what the server said.
+pub fn accepted(response: Response) -> Result<Response, Refusal> {
+    if (200..300).contains(&response.status) {
+        return Ok(response);
+    }
+    let (status, retry_after) = (response.status, response.header("retry-after").map(String::from));
+    Err(Refusal::new(status, retry_after.as_deref(), &response.text().unwrap_or_default()))
+}
+
+fn on_link(method: &str, rest: &str, link: &Link) -> Request {
+    let token = link.issuer.token_in(&link.url).unwrap_or_default();
+    let request = Request::new(method, format!("{}/v1/stream{rest}", link.issuer));
+    identified(request).header("authorization", format!("Bearer {token}")).header("user-agent", "wakeshift-hermes/1")
+}
+
+fn identified(request: Request) -> Request {
+    request.header("x-wakeshift-connector", CONNECTOR).max_bytes(MAX_BYTES)
+}
