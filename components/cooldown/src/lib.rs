@@ -1,0 +1,22 @@
+//! Checks npm and PyPI packages before the agent installs them.
+//!
+//! [`read`] finds the packages in a command, `lookup` gathers each one's [`evidence`], [`verdict`] judges it and
+//! [`report`] words the result. Only `lookup` and `plugin` call the host.
+
+pub mod advisory;
+pub mod catalog;
+mod escapes;
+pub mod evidence;
+mod history;
+pub mod limits;
+mod lookup;
+pub mod package;
+mod plugin;
+mod python;
+pub mod read;
+pub mod report;
+pub mod resolve;
+pub mod settings;
+mod shell;
+pub mod text;
+pub mod verdict;
