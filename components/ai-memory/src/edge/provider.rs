@@ -38,7 +38,7 @@ impl Provider for AiMemory {
     fn notify(event: MemoryEvent) -> Result<()> {
         match event {
             MemoryEvent::PrepareRecall(message) => recall::prepare(Session::current()?, &text_of(&message)),
-            MemoryEvent::SessionSwitched((previous, reset)) => Session::switch(previous.as_deref(), reset),
+            MemoryEvent::SessionSwitched((previous, reset)) => Session::switch(previous, reset),
             _ if !session::is_primary() => Ok(()),
             MemoryEvent::TurnCompleted(exchange) => match text_of(&exchange.message) {
                 prompt if prompt.trim().is_empty() => Ok(()),

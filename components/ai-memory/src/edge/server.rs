@@ -146,7 +146,7 @@ fn send(request: Request, timeout: Duration) -> Result<String> {
         // A slow server is not a dead one for having missed a short wait.
         Err(http::Error::Timeout) if timeout < HANDOFF_TIMEOUT => Err(http::Error::Timeout.into()),
         Err(error) => {
-            FAILURES.update(FAILURES_KEY, |count: &mut Option<u32>| Ok(*count.get_or_insert(0) += 1))?;
+            FAILURES.update(FAILURES_KEY, |count: &mut Option<u32>| Ok(count.replace(count.unwrap_or(0) + 1)))?;
             Err(error.into())
         }
     }

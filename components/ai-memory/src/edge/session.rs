@@ -30,13 +30,23 @@ pub fn is_primary() -> bool {
 }
 
 impl Session {
-    /// The session of this call.
-    pub fn current() -> Result<Self> {
-        Self::stored(&context::session_id().unwrap_or_default())?.map_or_else(Self::begin, Ok)
+    /// Begins a session, or resumes one with the settings and the marker as they are now.
+    pub fn begin() -> Result<Self> {
+        Self::resolve(Self::stored(context::session_id())?.and_then(|earlier| earlier.handoff))?.saved()
     }
 
-    /// Reads the settings and the marker anew.
-    pub fn begin() -> Result<Self> {
+    /// The session of this call. One that has not begun has been switched to, and that event is still queued.
+    pub fn current() -> Result<Self> {
+        Self::stored(context::session_id())?.map_or_else(|| Self::resolve(Some(String::new())), Ok)
+    }
+
+    /// Takes over from another session. A fresh start gets no handoff: it would be that of the session just left.
+    pub fn switch(previous: Option<String>, reset: bool) -> Result<()> {
+        let handoff = if reset { Some(String::new()) } else { Self::stored(previous)?.and_then(|left| left.handoff) };
+        Self::resolve(handoff)?.saved().map(drop)
+    }
+
+    fn resolve(handoff: Option<String>) -> Result<Self> {
         let markers = files::read("marker")?;
         let sources = Sources {
             workspace: settings::get("workspace")?,
@@ -46,23 +56,13 @@ impl Session {
             checkout: context::checkout(),
             profile: context::profile(),
         };
-        let id = context::session_id().unwrap_or_default();
-        let session = Self {
+        Ok(Self {
+            id: context::session_id().unwrap_or_default(),
             scope: sources.resolve(),
             folder: sources.folder,
             handoff_options: sources.marker.as_ref().map(handoff_options).unwrap_or_default(),
-            handoff: Self::stored(&id)?.and_then(|earlier| earlier.handoff),
-            id,
-        };
-        session.save()?;
-        Ok(session)
-    }
-
-    /// Takes over from another session. A fresh start gets no handoff: it would be that of the session just left.
-    pub fn switch(previous: Option<&str>, reset: bool) -> Result<()> {
-        let previous = previous.map(Self::stored).transpose()?.flatten();
-        let handoff = if reset { Some(String::new()) } else { previous.and_then(|previous| previous.handoff) };
-        Self { handoff, ..Self::begin()? }.save()
+            handoff,
+        })
     }
 
     /// Asks the server once, and only now: a resumed session keeps its system prompt, and would waste the handoff.
@@ -77,18 +77,23 @@ impl Session {
             let answer = server::ensure_not_paused().and_then(|()| server::take_handoff(&self.scope, &options));
             let answer = answer.inspect_err(|error| log::warning(format_args!("no handoff: {error:#}")));
             self.handoff = Some(answer.unwrap_or_default());
-            self.save()?;
+            self = self.saved()?;
         }
         Ok(self.handoff.unwrap_or_default())
     }
 
-    fn stored(id: &str) -> Result<Option<Self>> {
-        SESSIONS.get(&format!("session/{id}"))
+    fn stored(id: Option<String>) -> Result<Option<Self>> {
+        SESSIONS.get(&key(&id.unwrap_or_default()))
     }
 
-    fn save(&self) -> Result<()> {
-        SESSIONS.set(&format!("session/{}", self.id), self)
+    fn saved(self) -> Result<Self> {
+        SESSIONS.set(&key(&self.id), &self)?;
+        Ok(self)
     }
+}
+
+fn key(session_id: &str) -> String {
+    format!("session/{session_id}")
 }
 
 fn handoff_options(marker: &Marker) -> Vec<(String, String)> {

@@ -30,7 +30,7 @@ struct Counts {
 /// A variable that only one shell exports puts its sessions in another project than the gateway's. `status` shows it.
 pub fn note_scope(scope: &Scope) -> Result<()> {
     let Some(platform) = context::platform() else { return Ok(()) };
-    DURABLE.update(&format!("{LAST_SCOPES}{platform}"), |last| Ok(*last = Some(scope.clone())))
+    DURABLE.update(&format!("{LAST_SCOPES}{platform}"), |last| Ok(last.replace(scope.clone()))).map(drop)
 }
 
 pub fn command(_name: &str, arguments: Vec<String>) -> Result<Output> {
@@ -53,7 +53,7 @@ fn status() -> Result<Output> {
     if let Some(url) = settings::get::<Option<String>>("server_url")? {
         write!(text, "\n  url: {url}")?;
     }
-    let here = Session::begin()?.scope;
+    let here = Session::current()?.scope;
     write!(text, "\n  project here: {here}")?;
     for key in DURABLE.keys(LAST_SCOPES)? {
         if let Some(last) = DURABLE.get::<Scope>(&key)?.filter(|last| *last != here) {
