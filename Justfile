@@ -37,6 +37,7 @@ test *args: build _hermes
 
 # Run the long checks
 soak *args: build _hermes
+    cargo fetch --quiet --locked --manifest-path fuzz/Cargo.toml
     python -m pytest --override-ini testpaths=soak --timeout 0 "$@"
 
 # Measure hermes-wasm beside its peers; a name runs only the cases that hold it
@@ -51,6 +52,7 @@ dist *args: build
 lint: (_compile guests)
     cargo fmt --all --check
     cargo fmt --manifest-path bench/peers/Cargo.toml --check
+    cargo fmt --manifest-path fuzz/Cargo.toml --check
     ruff format --check
     ruff check
     mypy
@@ -63,6 +65,7 @@ lint: (_compile guests)
 fmt:
     cargo fmt --all
     cargo fmt --manifest-path bench/peers/Cargo.toml
+    cargo fmt --manifest-path fuzz/Cargo.toml
     ruff check --quiet --select I --fix
     ruff format
 
