@@ -89,5 +89,5 @@ pub mod tasks {
 
 /// Starts a turn in a chat.
 pub mod inject {
-    pub use crate::bindings::imports::hermes::plugin::inject_message::{Outcome, allowed, bind, inject as send};
+    pub use crate::bindings::imports::hermes::plugin::inject_message::{Outcome, allowed, bind, inject as send, reachable};
 }

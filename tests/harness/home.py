@@ -15,7 +15,7 @@ from typing import Any, Self
 import yaml
 
 from fixtures.mocks.model import Model
-from tests.harness.artifacts import BINARY, fixture
+from tests.harness.artifacts import BINARY, ROOT, fixture
 from tests.harness.process import TIMEOUT, Argument, Env, Finished, complete
 from tests.harness.runner import Json, Line, Runner, encode
 
@@ -75,6 +75,7 @@ class Home:
             "LANG": "C.UTF-8",
             "HOME": str(self.user),
             "HERMES_HOME": str(self.path),
+            "HERMES_WASM_CACHE": str(ROOT / "target" / "compiled"),  # each guest is compiled once for all tests
         }
         self.cleanup = ExitStack()
         self.model = self.cleanup.enter_context(Model())

@@ -4,6 +4,7 @@ pub mod data;
 pub mod manifest;
 pub mod address;
 pub mod files;
+pub mod mcp;
 pub mod network;
 pub mod redact;
 pub mod config;
@@ -13,3 +14,5 @@ pub mod wire;
 mod hermes;
 pub mod audit;
 pub mod diff;
+#[cfg(test)]
+mod testing;

@@ -1,0 +1,135 @@
+"""One plugin in one Hermes process: its description, and the runner that answers for it."""
+
+from __future__ import annotations
+
+import json
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .context import Context
+    from .hooks import Hooks
+    from .operator import Operator
+    from .supervisor import Supervisor
+
+logger = logging.getLogger("hermes_wasm")
+
+Fields = dict[str, Any]
+# The kind of call, its name, its fields and its context.
+Request = tuple[str, str, Fields, Fields]
+# Answers a question that the runner puts to the calling thread.
+Answerer = Callable[[Fields], Any]
+
+
+class PluginError(Exception):
+    """Why a plugin gave no answer, as a phrase for the user."""
+
+
+class SwitchedOff(PluginError):
+    """The operator has disabled or removed the plugin since Hermes loaded it."""
+
+
+def shared() -> dict[Any, Any]:
+    """What all copies of the bridge share. Hermes imports each folder, even the same one, under several names."""
+    registry: dict[Any, Any] = vars(sys).setdefault("_hermes_wasm", {})
+    return registry
+
+
+class Plugin:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.home = os.path.dirname(os.path.dirname(folder))
+        self.spec_path = os.path.join(folder, "bridge.json")
+        self.spec = self.read_spec()
+        self.name: str = self.spec["name"]
+        # Hermes's ordinary context. The loaders of providers give one that cannot inject.
+        self.ctx: Any = None
+        self.hooks: Hooks | None = None
+        self._lock = threading.Lock()
+        self._supervisor: Supervisor | None = None
+
+    @staticmethod
+    def of(folder: str) -> Plugin:
+        plugin: Plugin = shared().get(folder) or shared().setdefault(folder, Plugin(folder))
+        return plugin
+
+    def read_spec(self) -> Fields:
+        with open(self.spec_path, "rb") as file:
+            self.spec_time = os.fstat(file.fileno()).st_mtime_ns
+            spec: Fields = json.loads(file.read())
+            return spec
+
+    def register(self, ctx: Any) -> None:
+        if self.spec["memory"] is not None and hasattr(ctx, "register_memory_provider"):
+            from .memory import register_provider
+
+            register_provider(self, ctx)
+        if self.spec["computer_use"] is not None and hasattr(ctx, "register_computer_use_provider"):
+            from .computer import Provider
+
+            ctx.register_computer_use_provider(Provider(self))
+        # A provider's loader forwards hooks, which the ordinary loader registers too.
+        if type(ctx).__name__.endswith("Collector"):
+            return
+        self.ctx = ctx
+        if self.spec["hooks"] or self.spec["turn_hooks"]:
+            from .hooks import Hooks
+
+            self.hooks = Hooks(self, ctx)
+        if any(self.spec[kind] for kind in ("tools", "commands", "cli", "skills")):
+            from .offered import register_offered
+
+            register_offered(self, ctx)
+        if hasattr(ctx, "on_unload"):
+            ctx.on_unload(self.unload)
+        if self.spec["task_starts"] and "gateway" in sys.argv:
+            self.supervisor.await_gateway()
+
+    def unload(self) -> None:
+        """Hermes registers the plugin anew after this, unless it has been switched off."""
+        self.ctx = self.hooks = None
+        if self._supervisor:
+            self._supervisor.stop()
+
+    @property
+    def supervisor(self) -> Supervisor:
+        """Made on first need, with its thread."""
+        if self._supervisor is None:
+            from .supervisor import Supervisor
+
+            with self._lock:
+                self._supervisor = self._supervisor or Supervisor(self)
+        return self._supervisor
+
+    @cached_property
+    def operator(self) -> Operator:
+        from .operator import Operator
+
+        return Operator(self)
+
+    @cached_property
+    def context(self) -> Context:
+        from .context import Context
+
+        return Context(self)
+
+    def call(self, request: Request, answerer: Answerer | None = None) -> Any:
+        """The plugin's answer. Raises PluginError."""
+        return self.supervisor.call(request, answerer)
+
+    def enqueue(self, session: str | None, request: Request) -> None:
+        """Sends a call that returns nothing, behind the session's earlier ones. Never raises."""
+        try:
+            self.supervisor.enqueue(session or "", request)
+        except SwitchedOff:
+            pass
+        except PluginError as error:
+            self.warn(f"it missed {request[1]}: {error}")
+
+    def warn(self, message: str) -> None:
+        logger.warning("%s: %s", self.name, message)
