@@ -24,17 +24,19 @@ def guard_installs(hermes: Hermes) -> None:
         quote("$ hermes-wasm audit cooldown\n" + home.cli("audit", "cooldown").stdout)
 
         # If the guard failed, this stand-in would run, and never the real installer.
-        home.program("pip", "touch installed")
-        bad, ordinary = f"pip install {MALWARE}", "echo 'Hello from the terminal'"
+        pip_calls = home.root / "pip-calls"
+        pip_calls.touch()
+        home.program("pip", f'echo "$@" >> "{pip_calls}"; echo "requests 2.32.3"')
+        bad, ordinary = f"pip install {MALWARE}", "pip list"
         blocked, passed = hermes.chat(call("terminal", command=bad), call("terminal", command=ordinary)).results
 
     heading("2. The agent tries to install a malicious package")
     quote(f"agent runs:  {bad}\nagent sees:  {json.loads(blocked).get('error') or blocked}")
-    check(ADVISORY in blocked and not (home.work / "installed").exists(), "Blocked, and pip never ran.")
+    check(ADVISORY in blocked and "install" not in pip_calls.read_text(), "Blocked, and pip never got it.")
 
     heading("3. An ordinary command passes")
     quote(f"agent runs:  {ordinary}\nagent sees:  {json.loads(passed).get('output') or passed}")
-    check(json.loads(passed).get("exit_code") == 0, "It ran.")
+    check(pip_calls.read_text() == "list\n", "It ran.")
 
 
 def contain_a_nosy_plugin(hermes: Hermes) -> None:
@@ -57,7 +59,7 @@ def contain_a_nosy_plugin(hermes: Hermes) -> None:
     }
     for key, attempt in attempts.items():
         ((outcome, detail),) = outcomes[key].items()
-        quote(f"{attempt:<46}{outcome}: {detail}")
+        quote(f"{attempt:<46}{outcome}: {detail.splitlines()[0].split('. ')[0]}")
     granted = [key for key in attempts if "got" in outcomes[key]]
     check(granted == ["forecast"] and not stranger.requests and BAIT not in result, "It got only what it declared.")
 

@@ -1,5 +1,6 @@
 """The harness itself, checked with an ordinary Python plugin, so that a failure here is never the product's."""
 
+import json
 import socket
 
 from tests.harness import Reject, Stall, call
@@ -25,9 +26,10 @@ def test_only_loopback_has_a_route(hermes_old):
     socket.create_connection(("127.0.0.1", hermes_old.model.port)).close()
 
 
-def test_one_shot_chat_shows_what_the_model_and_the_user_saw(hermes):
-    turn = hermes.chat(call("terminal", command="echo $((6 * 7))"), "That is the answer.")
-    assert "42" in turn.result
+def test_one_shot_chat_shows_what_the_model_and_the_user_saw(hermes, home):
+    home.program("pip", "echo $((6 * 7))")
+    turn = hermes.chat(call("terminal", command="pip"), "That is the answer.")
+    assert json.loads(turn.result)["output"] == "42"
     assert "That is the answer." in turn.output
 
 

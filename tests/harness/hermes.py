@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.metadata
 import os
+import shlex
 import shutil
 import textwrap
 from dataclasses import dataclass
@@ -57,6 +58,8 @@ class Hermes:
         self.is_old = installation.is_old
         (home.bin / "hermes").unlink(missing_ok=True)
         (home.bin / "hermes").symlink_to(self.executable)
+        # The terminal tool runs a login shell, and the system's profile resets PATH.
+        (home.user / ".profile").write_text(f"export PATH={shlex.quote(home.env['PATH'])}\n")
 
     def cli(self, *args: Argument, **options: Any) -> Finished:
         """Run `hermes ARGS`, with the options of `Home.execute`."""
