@@ -1,6 +1,7 @@
 //! The audit and the permission diff, laid out for a terminal.
 
 use std::env;
+use std::io::{self, IsTerminal};
 
 use anstyle::Style;
 use anyhow::{Context, Result};
@@ -122,5 +123,5 @@ fn item(style: Style, label: &str, width: usize, text: &str) -> String {
 
 /// A pipe gets one line for each item, which suits grep.
 fn columns() -> usize {
-    if std::io::IsTerminal::is_terminal(&std::io::stdout()) { textwrap::termwidth().clamp(40, 120) } else { usize::MAX }
+    if io::stdout().is_terminal() { textwrap::termwidth().clamp(40, 120) } else { usize::MAX }
 }

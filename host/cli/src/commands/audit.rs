@@ -1,5 +1,6 @@
 //! `hermes-wasm audit`: what a plugin can do, without running any of it.
 
+use std::collections::{BTreeSet, HashSet};
 use std::process::ExitCode;
 
 use anstyle::Style;
@@ -171,9 +172,7 @@ fn row(audit: &Audit) -> Vec<(Style, String)> {
     vec![
         (BOLD, audit.name.clone()),
         render::verdict(audit),
-        cell(
-            sees.chain(&manifest.sees).collect::<std::collections::BTreeSet<_>>().into_iter().map(|class| class.name()),
-        ),
+        cell(sees.chain(&manifest.sees).collect::<BTreeSet<_>>().into_iter().map(|class| class.name())),
         cell(may),
         cell(audit.network.iter().map(|entry| entry.host()).chain(unset)),
         cell(also.map(|(_, word)| word).chain(offers.map(|(_, word)| word))),
@@ -182,7 +181,7 @@ fn row(audit: &Audit) -> Vec<(Style, String)> {
 
 /// The first two different words, and how many more there are.
 fn cell<'a>(words: impl Iterator<Item = &'a str>) -> (Style, String) {
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     let words: Vec<_> = words.filter(|word| seen.insert(*word)).collect();
     match words.as_slice() {
         [] => (DIM, "-".to_owned()),

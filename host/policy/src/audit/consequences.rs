@@ -22,7 +22,7 @@ pub(super) fn list(subject: &Subject) -> Vec<String> {
         "Its skills are instructions, which can ask the agent to run commands outside the sandbox.",
     );
     say(
-        manifest.mcp.is_some(),
+        manifest.computer_use.is_some(),
         "As your computer-use provider it can look at the screen unasked, and it decides what each click or keystroke \
          that you approve really does.",
     );
@@ -56,13 +56,13 @@ fn sending(subject: &Subject) -> String {
     let rules = manifest.network.iter().enumerate().filter(|(_, rule)| !rule.allow.is_empty());
     let hosts = join(rules.flat_map(|(index, _)| subject.hosts(index)), "and");
     if hosts.is_empty() {
-        return "It cannot reach the network.".to_owned();
+        return "It cannot reach the network itself.".to_owned();
     }
     let mut data = Vec::new();
-    let mut has_details = !manifest.hooks.is_empty();
+    let mut has_details = manifest.memory.is_some();
     for sight in subject.sights() {
         match sight.class {
-            Some(class) if class < DataClass::Status => data.push(sight.phrase),
+            Some(class) if !class.is_context() && class != DataClass::Status => data.push(sight.phrase),
             _ => has_details = true,
         }
     }
@@ -77,7 +77,10 @@ fn sending(subject: &Subject) -> String {
     match (data.is_empty(), has_details) {
         (true, false) => format!("It can contact {hosts}, and sees nothing of your conversation."),
         (true, true) => format!("It can tell {hosts} when and how you use Hermes, but not what is said."),
-        (false, _) => format!("It can send {} to {hosts}.", join(data, "and")),
+        (false, _) => {
+            data.extend(has_details.then(|| "when and how you use Hermes".to_owned()));
+            format!("It can send this to {hosts}: {}.", data.join("; "))
+        }
     }
 }
 

@@ -1,8 +1,10 @@
 //! One line for each power that the manifest grants.
 
+use std::collections::BTreeSet;
+
 use super::{Fact, Subject, Topic, join};
 use crate::data::{DataClass, Effect};
-use crate::manifest::{Hook, HostCommand, Installer, TaskStart, ToolFilter};
+use crate::manifest::{Hook, HostCommand, Installer, Setting, TaskStart, ToolFilter};
 
 pub(super) fn list(subject: &Subject, proxies: &[String]) -> Vec<Fact> {
     let topics = [
@@ -51,7 +53,7 @@ impl Subject<'_> {
                 Some(calls) if !names_calls.iter().any(|class| hook.sees.contains(class)) => {
                     add(None, format!("that {calls} happen"), name);
                 }
-                None if hook.sees.is_subset(&manifest.sees) => add(None, "that an event happens".into(), name),
+                None if hook.sees.is_subset(&manifest.sees) => add(None, "only that the hook fired".into(), name),
                 _ => {}
             }
         }
@@ -104,7 +106,7 @@ fn hook_phrase(class: DataClass, name: &str, hook: &Hook, calls: Option<&str>) -
     }
 }
 
-fn arguments(keys: Option<&std::collections::BTreeSet<String>>) -> String {
+fn arguments(keys: Option<&BTreeSet<String>>) -> String {
     match keys {
         None => "the arguments".to_owned(),
         Some(keys) => format!("the {} argument{}", join(keys, "and"), if keys.len() == 1 { "" } else { "s" }),
@@ -170,32 +172,39 @@ fn mcp(subject: &Subject) -> Vec<String> {
 
 fn adds(subject: &Subject) -> Vec<String> {
     let manifest = subject.manifest;
-    let tools = manifest.tools.keys().map(|name| format!("tool {name}"));
+    let tools = named("tool", manifest.tools.keys()).into_iter();
     let commands = manifest.commands.keys().map(|name| format!("/{name}"));
     let cli = manifest.cli.keys().map(|name| format!("hermes {name}"));
-    let skills = manifest.skills.keys().map(|name| format!("skill {name}"));
+    let skills = named("skill", manifest.skills.keys());
     let names: Vec<_> = tools.chain(commands).chain(cli).chain(skills).collect();
     let aliases = manifest.cli.iter().filter(|(_, command)| !command.aliases.is_empty()).map(|(name, command)| {
         let pairs: Vec<_> = command.aliases.iter().map(|(alias, host)| format!("{alias} = {}", host.name())).collect();
         format!("under hermes {name}, these run hermes-wasm's own commands: {}", pairs.join(", "))
     });
-    (!names.is_empty()).then(|| names.join(", ")).into_iter().chain(aliases).collect()
+    (!names.is_empty()).then(|| names.join("; ")).into_iter().chain(aliases).collect()
 }
 
 fn runs(subject: &Subject) -> Vec<String> {
-    let line = |(name, task): (_, &crate::manifest::Task)| {
-        let when = match task.start {
-            None => "when the plugin starts it",
-            Some(TaskStart::Gateway) => "by itself while the gateway runs",
-            Some(TaskStart::Session) => "by itself in the gateway and in interactive sessions",
-        };
-        format!("background task {name}, {when}")
+    let starts = [
+        (Some(TaskStart::Session), "by itself in the gateway and in interactive sessions"),
+        (Some(TaskStart::Gateway), "by itself while the gateway runs"),
+        (None, "when the plugin asks"),
+    ];
+    let line = |(start, when)| {
+        let names = subject.manifest.tasks.iter().filter(|(_, task)| task.start == start).map(|(name, _)| name);
+        Some(format!("in the background, {when}: {}", named("task", names)?))
     };
-    subject.manifest.tasks.iter().map(line).collect()
+    starts.into_iter().filter_map(line).collect()
+}
+
+/// `tool a` or `tools a, b`, if there are any.
+fn named<'a>(noun: &str, names: impl Iterator<Item = &'a String>) -> Option<String> {
+    let names: Vec<_> = names.map(String::as_str).collect();
+    (!names.is_empty()).then(|| format!("{noun}{} {}", if names.len() == 1 { "" } else { "s" }, names.join(", ")))
 }
 
 fn settings(subject: &Subject) -> Vec<String> {
-    let entry = |(name, setting): (&String, &crate::manifest::Setting)| {
+    let entry = |(name, setting): (&String, &Setting)| {
         let installer = setting.default_from.map(|installer| match installer {
             Installer::Npm => "npm's registry".to_owned(),
             Installer::Python => "pip's or uv's index".to_owned(),

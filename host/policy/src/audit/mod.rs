@@ -10,6 +10,8 @@ mod reach;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 pub use self::reach::{NetworkEntry, proxies};
@@ -218,7 +220,7 @@ fn claims(subject: &Subject) -> Vec<Claim> {
 
 /// `a, b and c`, without repeats.
 fn join(items: impl IntoIterator<Item = impl AsRef<str>>, conjunction: &str) -> String {
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     let mut items: Vec<_> =
         items.into_iter().map(|item| item.as_ref().to_owned()).filter(|item| seen.insert(item.clone())).collect();
     let last = items.pop().unwrap_or_default();

@@ -130,7 +130,13 @@ impl Subject<'_> {
 
     pub(super) fn secret_facts(&self) -> Vec<String> {
         let secrets = &self.manifest.secrets;
-        let label = |name: &String| if secrets[name].optional { format!("{name} (optional)") } else { name.clone() };
+        let label = |name: &String| {
+            if secrets.get(name).is_some_and(|secret| secret.optional) {
+                format!("{name} (optional)")
+            } else {
+                name.clone()
+            }
+        };
         let read: Vec<_> = secrets.iter().filter(|(_, secret)| secret.read).map(|(name, _)| label(name)).collect();
         let mut lines = Vec::from_iter((!read.is_empty()).then(|| format!("reads {}", join(read, "and"))));
         for (index, rule) in self.manifest.network.iter().enumerate() {

@@ -1,6 +1,8 @@
 //! What a plugin sees and changes. The bridge's filters and the audit are both made from the table in this module.
 
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 use std::fmt;

@@ -1,6 +1,8 @@
 //! The manifest: everything that a plugin asks for. Unknown keys are errors, and nothing is granted by default.
 
 mod parse;
+#[cfg(test)]
+mod tests;
 mod validate;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,6 +1,8 @@
 //! Keeps a plugin's text as text, in terminals, logs and Hermes's own messages.
 
 mod media;
+#[cfg(test)]
+mod tests;
 
 pub use self::media::disarm_media;
 
