@@ -1,0 +1,17 @@
+//! One module for each subcommand.
+
+pub mod approve;
+pub mod audit;
+pub mod completions;
+pub mod config;
+pub mod doctor;
+pub mod enable;
+pub mod fetch;
+pub mod install;
+pub mod list;
+pub mod log;
+pub mod remove;
+pub mod update;
+pub mod pack;
+pub mod run;
+pub mod serve;
