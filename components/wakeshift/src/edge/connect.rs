@@ -110,7 +110,11 @@ impl Redemption {
         };
         link.save()?;
         listener::restart(&link)?;
-        Ok(if inject::allowed() { Note::Connected } else { Note::Waiting })
+        Ok(match (inject::allowed(), inject::reachable(&link.chat)) {
+            (false, _) => Note::Waiting,
+            (true, false) => Note::Dormant,
+            (true, true) => Note::Connected,
+        })
     }
 
     fn body(&self, earlier: Option<&Link>) -> Json {

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use hermes_plugin::http::{Chunk, Request, Response};
 use hermes_plugin::state::MEMORY;
-use hermes_plugin::{Result, log, tasks};
+use hermes_plugin::{Result, inject, log, tasks};
 
 use super::courier::{ChatLeft, Courier};
 use super::inbox::{self, Inbox};
@@ -41,7 +41,11 @@ pub fn restart(link: &Link) -> Result<()> {
 pub fn resume(link: &Link) -> Result<()> {
     let id = link.id();
     // Spawning a run that is under way would have it run once more, and take back a stream that it had lost.
-    if (!link.ended || inbox::count(&id)? > 0)
+    if is_running(&id)? || (link.ended && inbox::count(&id)? == 0) {
+        return Ok(());
+    }
+    // The newest reader of a stream displaces the one before, so another process's chats are left alone.
+    if inject::reachable(&link.chat)
         && MEMORY.insert(&running_key(&id), &())?
         && let Err(error) = tasks::spawn(TASK, &id.0)
     {

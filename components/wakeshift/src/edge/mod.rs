@@ -13,7 +13,7 @@ mod server;
 use hermes_plugin::context::{self, ChatInfo};
 use hermes_plugin::events::Event;
 use hermes_plugin::state::DURABLE;
-use hermes_plugin::{Argument, Part, Result, ToolCall, ensure, inject, log, settings, text_of};
+use hermes_plugin::{Argument, Part, Result, ToolCall, ensure, log, settings, text_of};
 
 pub use self::command::command;
 use self::links::LinkId;
@@ -73,8 +73,7 @@ pub fn work(task: &str, payload: &str) -> Result<()> {
     if let Err(error) = inherit::api_server_links() {
         log::warning(format_args!("cannot take over the Python plugin's connections: {error:#}"));
     }
-    // The newest reader of a stream displaces the one before, so another process's chats are left alone.
-    links::all()?.iter().filter(|link| inject::reachable(&link.chat)).try_for_each(listener::resume)
+    links::all()?.iter().try_for_each(listener::resume)
 }
 
 /// The calling chat, with whatever connections the Python plugin left it.

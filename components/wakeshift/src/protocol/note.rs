@@ -16,6 +16,8 @@ pub enum Note {
     Connected,
     /// Connected, but the operator has not switched injection on.
     Waiting,
+    /// Connected, but from a process that cannot start turns, such as a one-shot command.
+    Dormant,
     /// Another try may work.
     Failed,
     /// The server wants a newer connector, and says this.
@@ -45,6 +47,10 @@ impl fmt::Display for Note {
                 f,
                 "this chat is listening, but the app's messages will wait until the user lets the plugin start turns. \
                  Ask them to run this themselves; no restart is needed: {ALLOW_COMMAND}"
+            ),
+            Self::Dormant => f.write_str(
+                "connected. This run of Hermes cannot be woken, so the app's messages will wait until the user resumes \
+                 this chat, which they must do within a day.",
             ),
             Self::Failed => f.write_str("could not connect this chat. Call the tool again to retry."),
             Self::Outdated(message) => write!(
