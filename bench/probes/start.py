@@ -25,7 +25,7 @@ def measure(job: dict[str, Any]) -> dict[str, float]:
 
     if idle := job.get("idle"):
         runners = hermes.children(recursive=True)
-        time.sleep(1)  # for the call's last effects, such as a write to the log
+        time.sleep(3)  # the runner's timer keeps going for a second after a call
         before = _cpu_seconds(runners)
         time.sleep(idle)
         figures["idle_cpu"] = (_cpu_seconds(runners) - before) / idle
