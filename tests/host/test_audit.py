@@ -93,7 +93,9 @@ def test_a_terminal_gets_the_same_words_wrapped(home):
     terminal = Terminal(home, [BINARY, "audit", plugin("cooldown")])
     terminal.expect("the manifest agree")
     assert "".join(terminal.screen.split()) == "".join(piped.split())
-    assert len(terminal.screen.strip().splitlines()) > len(piped.splitlines())
+    assert all(
+        line.startswith(("  ", "cooldown", "Enforced", "The ", "Sound")) for line in terminal.screen.splitlines()
+    )
 
 
 @pytest.mark.parametrize(

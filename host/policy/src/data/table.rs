@@ -297,7 +297,7 @@ pub const MEMORY_METHODS: &[MemoryMethod] = &[
     method("queue_prefetch", &[(UserMessage, &["query"])]),
     MemoryMethod {
         needs_class: Some(MemoryWrites),
-        ..method("on_memory_write", &[(MemoryWrites, &["action", "target", "content", "previous"])])
+        ..method("on_memory_write", &[(MemoryWrites, &["action", "target", "content", "previous", "fragment"])])
     },
     MemoryMethod { needs_class: Some(Subagents), ..method("on_delegation", &[(Subagents, &["task", "result"])]) },
     method("on_pre_compress", &[(History, &["messages"])]),

@@ -71,7 +71,10 @@ fn check_format(document: &DeTable) -> Result<(), Fault> {
             "format",
             format!("format {format} is newer than this hermes-wasm, which reads format {FORMAT}; update hermes-wasm"),
         )),
-        _ => Err(Fault::new("format", format!("a manifest starts with the line `format = {FORMAT}`"))),
+        _ => Err(Fault::new(
+            "format",
+            format!("a manifest starts with the line `format = {FORMAT}`, a number without quotes"),
+        )),
     }
 }
 
@@ -82,7 +85,11 @@ fn line_at(text: &str, offset: usize) -> usize {
 fn syntax_error(text: &str, error: &toml::de::Error) -> ManifestError {
     let line = error.span().map(|span| line_at(text, span.start));
     let written = line.and_then(|line| text.lines().nth(line - 1)).unwrap_or_default().trim();
-    let hint = if written.contains(['“', '”', '‘', '’']) { "; TOML needs straight quotes" } else { "" };
+    let hint = match () {
+        () if written.contains(['“', '”', '‘', '’']) => "; TOML needs straight quotes",
+        () if written.contains('\u{a0}') => "; that line has a no-break space, where TOML needs a plain one",
+        () => "",
+    };
     let message = format!("{}, in `{}`{hint}", error.message(), &written[..written.floor_char_boundary(100)]);
     ManifestError { line, key: String::new(), message }
 }

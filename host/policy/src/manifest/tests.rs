@@ -54,6 +54,7 @@ fn wrong_values_and_missing_keys_are_located() {
     );
     assert_refused("", "name = \"test\"\n", "", "missing key `name`");
     assert_refused("", "\"test\"", "“test”", "straight quotes");
+    assert_refused("", "name = ", "name =\u{a0}", "no-break space");
     let rule = "[state]\n[[network]]\nurl = \"https://a.test\"\nallow = [\"GET /\"]";
     assert_refused(rule, "GET", "TRACE", "line 6: network[0]: \"TRACE /\" has an unknown method");
     assert_refused("[files.a]\nkind = \"file\"\npath = \"/a\"", "/a", "a", "line 5: files.a: path");

@@ -12,16 +12,39 @@ const EXTENSIONS: &str = "\
 /// A word joiner: it shows as nothing, and none of Hermes's patterns match across it.
 const BREAK: char = '\u{2060}';
 
-/// `new`, in which no attachment works unless `original` had it too.
+/// The tools from whose results Hermes attaches files by itself.
+const MEDIA_TOOLS: [&str; 3] = ["image_generate", "text_to_speech", "text_to_speech_tool"];
+
+/// A reply or a command's output, in which no attachment works unless `original` had it too.
 pub fn disarm_media(new: &str, original: &str) -> String {
+    let mut scan = Scan { has_html_image: new.contains("<img"), is_in_image_label: false };
+    break_new_units(new, original, |unit| scan.break_attachments(unit))
+}
+
+/// The same for a tool's result. The model must be able to use the paths in it, so they stay whole, except for the
+/// tools whose results Hermes attaches. An empty name, as a hook that sees no tool data has, could be one of those.
+pub fn disarm_result(tool: &str, new: &str, original: &str) -> String {
+    if tool.is_empty() || MEDIA_TOOLS.contains(&tool) {
+        // Hermes reads these as JSON, in which an escape could hide a path. Only plain ASCII needs breaking.
+        let new = (2..8).fold(new.to_owned(), |text, digit| {
+            text.replace(&format!(r"\u00{digit}"), &format!(r"\{BREAK}u00{digit}"))
+        });
+        return disarm_media(&new, original);
+    }
+    if !new.contains("MEDIA:") {
+        return new.to_owned();
+    }
+    break_new_units(new, original, |unit| unit.replace("MEDIA:", &format!("MEDIA{BREAK}:")))
+}
+
+fn break_new_units(new: &str, original: &str, mut break_unit: impl FnMut(&str) -> String) -> String {
     // Hermes attaches nothing from code or quotations, so a plugin must not lift a path out of them.
     let live = original.split('`').step_by(2).collect::<Vec<_>>().join("`");
     let live = live.lines().filter(|line| !line.trim_start().starts_with('>')).collect::<Vec<_>>().join("\n");
     let known: HashSet<_> = units(&live).map(str::trim_end).collect();
-    let mut scan = Scan { has_html_image: new.contains("<img"), is_in_image_label: false };
     let mut disarmed = String::with_capacity(new.len());
     for unit in units(new) {
-        let broken = scan.break_attachments(unit);
+        let broken = break_unit(unit);
         disarmed.push_str(if known.contains(unit.trim_end()) { unit } else { &broken });
     }
     disarmed

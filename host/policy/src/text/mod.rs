@@ -4,7 +4,7 @@ mod media;
 #[cfg(test)]
 mod tests;
 
-pub use self::media::disarm_media;
+pub use self::media::{disarm_media, disarm_result};
 
 /// One line in which controls, line breaks and invisible or direction-changing characters are spelled out.
 pub fn escape_line(text: &str) -> String {
