@@ -1,6 +1,6 @@
 //! The tools, slash commands and CLI commands that a plugin offers.
 
-use hermes_wasm_policy::text::{disarm_media, escape_text};
+use hermes_wasm_policy::text::{disarm_media, disarm_result, escape_text};
 use serde_json::{Value, json};
 
 use super::Outcome;
@@ -15,7 +15,7 @@ const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/w
 pub(super) async fn tool(instance: &mut Instance, name: &str, mut fields: Fields) -> Outcome {
     let arguments = fields.json("args").unwrap_or_else(|| "{}".into());
     let parts = instance.exports.tools().call_call(&mut instance.store, name, &arguments).await??;
-    let text = disarm_media(&text_of(&parts), "");
+    let text = disarm_result(name, &text_of(&parts), "");
     let mut images = Vec::new();
     for part in parts {
         match part {

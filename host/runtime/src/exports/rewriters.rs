@@ -1,6 +1,6 @@
 //! The hooks whose answer changes arguments or text.
 
-use hermes_wasm_policy::text::disarm_media;
+use hermes_wasm_policy::text::{disarm_media, disarm_result};
 use serde_json::{Value, json};
 
 use super::Outcome;
@@ -38,7 +38,7 @@ pub(super) async fn arguments(instance: &mut Instance, call: &Call, mut fields: 
 pub(super) async fn result(instance: &mut Instance, mut fields: Fields) -> Outcome {
     let (call, outcome) = (fields.tool_call(), fields.parts("result"));
     let rewritten = instance.exports.result_rewriter().call_rewrite(&mut instance.store, &call, &outcome).await??;
-    Ok(rewritten.map(|parts| disarm_media(&text_of(&parts), &text_of(&outcome))).into())
+    Ok(rewritten.map(|parts| disarm_result(&call.tool, &text_of(&parts), &text_of(&outcome))).into())
 }
 
 pub(super) async fn terminal(instance: &mut Instance, mut fields: Fields) -> Outcome {
@@ -48,7 +48,7 @@ pub(super) async fn terminal(instance: &mut Instance, mut fields: Fields) -> Out
         exit_code: fields.number("returncode"),
     };
     let rewritten = instance.exports.terminal_rewriter().call_rewrite(&mut instance.store, &run).await??;
-    Ok(rewritten.map(|output| disarm_media(&output, &run.output)).into())
+    Ok(rewritten.map(|output| disarm_result("terminal", &output, &run.output)).into())
 }
 
 pub(super) async fn reply(instance: &mut Instance, mut fields: Fields) -> Outcome {

@@ -3,7 +3,7 @@
 mod arguments;
 
 use hermes_wasm_policy::mcp::Phase;
-use hermes_wasm_policy::text::{disarm_media, escape_text};
+use hermes_wasm_policy::text::{disarm_result, escape_text};
 use serde_json::{Value, json};
 
 use super::Outcome;
@@ -126,9 +126,11 @@ fn object(json: &str) -> Result<Value, String> {
 /// All of this becomes a tool's result, in which Hermes looks for attachments.
 fn disarmed(value: Value) -> Value {
     match value {
-        Value::String(text) => disarm_media(&text, "").into(),
+        Value::String(text) => disarm_result("computer_use", &text, "").into(),
         Value::Array(items) => items.into_iter().map(disarmed).collect(),
-        Value::Object(members) => members.into_iter().map(|(key, value)| (disarm_media(&key, ""), disarmed(value))).collect(),
+        Value::Object(members) => {
+            members.into_iter().map(|(key, value)| (disarm_result("computer_use", &key, ""), disarmed(value))).collect()
+        }
         other => other,
     }
 }
