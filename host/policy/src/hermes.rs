@@ -24,7 +24,7 @@ const VARIABLE_FAMILIES: &str = "\
 const CREDENTIAL_WORDS: &str = "CREDENTIALS JSON KEY PASSWORD PROXY SECRET TOKEN TOKENS";
 
 /// Tools whose arguments are commands or code, or decide what runs later.
-pub const COMMAND_TOOLS: [&str; 9] = [
+pub const COMMAND_TOOLS: [&str; 12] = [
     "terminal",
     "execute_code",
     "process",
@@ -32,6 +32,9 @@ pub const COMMAND_TOOLS: [&str; 9] = [
     "write_file",
     "patch",
     "cronjob",
+    "cronjob_manage",
+    "skill_manage",
+    "browser_exec",
     "delegate_task",
     "computer_use",
 ];

@@ -1,16 +1,20 @@
 //! The manifest: everything that a plugin asks for. Unknown keys are errors, and nothing is granted by default.
 
+mod allowlists;
 mod parse;
 #[cfg(test)]
 mod tests;
 mod validate;
+mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::allowlists::{Credential, FileGrant, NetworkRule, Place, Source};
 pub(crate) use self::parse::normalise;
 pub use self::parse::{MAX_BYTES, ManifestError};
+pub use self::values::{Installer, Secret, Setting, SettingType};
 use crate::data::{DataClass, Effect};
 
 /// The manifest format that this release reads and writes.
@@ -187,196 +191,6 @@ pub struct Skill {
     pub description: String,
     /// Its Markdown, without front matter.
     pub text: String,
-}
-
-/// A value that the operator chooses. Its sources, first to last: `variable`, config.yaml, `file_key`, `default`.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct Setting {
-    /// What values it takes.
-    #[serde(rename = "type")]
-    pub kind: SettingType,
-    /// What the settings form shows.
-    pub description: Option<String>,
-    /// The value where no source has one.
-    pub default: Option<serde_json::Value>,
-    /// For a URL, the installer whose index `install` stores where the operator gives no value.
-    pub default_from: Option<Installer>,
-    /// The only values of a `string`, or items of a `list`. Letter case is ignored.
-    pub choices: Option<Vec<String>>,
-    /// Whether the plugin cannot work without it.
-    #[serde(default)]
-    pub required: bool,
-    /// A variable that overrides it.
-    pub variable: Option<String>,
-    /// Its key in `NAME.json` in the Hermes home.
-    pub file_key: Option<String>,
-}
-
-/// What values a setting takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum SettingType {
-    /// Text.
-    String,
-    /// A whole number.
-    Integer,
-    /// Any number.
-    Number,
-    /// True or false.
-    Boolean,
-    /// Strings, as a list or separated by commas or spaces.
-    List,
-    /// An HTTP or HTTPS URL without userinfo. The guest gets it without a trailing slash.
-    Url,
-    /// One such URL or a list of them. The guest gets a list.
-    Urls,
-    /// A file or folder.
-    Path,
-}
-
-/// A package installer that knows its index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Installer {
-    /// The registry that npm uses.
-    Npm,
-    /// The index that pip or uv uses, without its `/simple`.
-    Python,
-}
-
-/// A secret. It is either `read`, or bound by one network rule's `credential`.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct Secret {
-    /// What the settings form shows.
-    pub description: Option<String>,
-    /// Whether the guest gets its value.
-    #[serde(default)]
-    pub read: bool,
-    /// Whether the plugin works without it.
-    #[serde(default)]
-    pub optional: bool,
-    /// Its key in `NAME.json` in the Hermes home, read where the variable is not set.
-    pub file_key: Option<String>,
-}
-
-/// Requests that the plugin may make.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct NetworkRule {
-    /// The base URL. Only a literal's host may start with `*.`.
-    pub url: Source,
-    /// `METHOD /path` below the base URL, where `*` stands for any text.
-    pub allow: Vec<String>,
-    /// A secret that the host adds to these requests.
-    pub credential: Option<Credential>,
-    /// The author's reason.
-    pub why: Option<String>,
-}
-
-/// Where a URL or a path comes from.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(untagged, deny_unknown_fields, expecting = "a string, { setting = \"NAME\" } or { secret = \"NAME\" }")]
-pub enum Source {
-    /// Fixed by the author. A path is absolute, or starts with `~/` or `$HERMES_HOME/`.
-    Literal(String),
-    /// A setting's value.
-    Setting {
-        /// The setting's name.
-        setting: String,
-    },
-    /// A readable secret's value. For URLs only.
-    Secret {
-        /// The secret's name.
-        secret: String,
-    },
-}
-
-/// A secret that the host adds to a request, and the guest never sees.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct Credential {
-    /// Alternatives, of which the first that is set is used. If none is, the request goes only if all are optional.
-    pub secrets: Vec<String>,
-    /// Where it goes.
-    pub place: Place,
-}
-
-/// Where in a request a secret goes.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
-pub enum Place {
-    /// In a header.
-    Header {
-        /// The header's name.
-        name: String,
-        /// What precedes the secret, such as `Bearer `.
-        #[serde(default)]
-        prefix: String,
-    },
-    /// As the password of HTTP Basic authentication.
-    Basic {
-        /// The user name.
-        user: String,
-    },
-}
-
-/// Files that the plugin may reach.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
-pub enum FileGrant {
-    /// A folder, mounted at `/GRANT`.
-    Folder {
-        /// Where it is. A writable one comes from a setting without a default.
-        path: Source,
-        /// Whether the guest may change it.
-        #[serde(default)]
-        writable: bool,
-        /// The author's reason.
-        why: Option<String>,
-    },
-    /// One file, read-only.
-    File {
-        /// Where it is.
-        path: Source,
-        /// The author's reason.
-        why: Option<String>,
-    },
-    /// Files of one name, from the session's working folder upward.
-    Marker {
-        /// The file's name.
-        name: String,
-        /// The author's reason.
-        why: Option<String>,
-    },
-    /// The rows of one read-only SQLite query.
-    Query {
-        /// Where the database is.
-        path: Source,
-        /// The query.
-        sql: String,
-        /// The author's reason.
-        why: Option<String>,
-    },
-    /// What a Python plugin of the same name stored, read-only: Hermes's `state.json` for it, and the files of
-    /// `NAME/` in the Hermes home.
-    Predecessor {
-        /// The author's reason.
-        why: Option<String>,
-    },
-}
-
-impl FileGrant {
-    fn why(&self) -> &Option<String> {
-        match self {
-            Self::Folder { why, .. }
-            | Self::File { why, .. }
-            | Self::Marker { why, .. }
-            | Self::Query { why, .. }
-            | Self::Predecessor { why } => why,
-        }
-    }
 }
 
 /// A background task.

@@ -38,6 +38,16 @@ fn only_the_top_level_counts() {
 }
 
 #[test]
+fn an_interpreter_is_known_by_its_toolchains_names() {
+    let interpreter = |text: &str| {
+        let section = CustomSection { name: "producers".into(), data: text.as_bytes().into() };
+        Interfaces::read(Component::new().section(&section).as_slice()).unwrap().interpreter
+    };
+    let found = ["libcomponentize_py_runtime.so", "ComponentizeJS", "rustc"].map(interpreter);
+    assert_eq!(found, [Some("python"), Some("javascript"), None]);
+}
+
+#[test]
 fn a_plugin_that_is_cut_anywhere_is_refused() {
     let whole = pack(&importing("a:b/c").finish(), HEAD).unwrap();
     assert!((0..whole.len()).all(|length| Package::read(&whole[..length]).is_err()));
