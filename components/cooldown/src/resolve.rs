@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 use nodejs_semver::Range;
-use pep440_rs::{Operator, VersionSpecifiers};
+use pep440_rs::{Operator, VersionSpecifier, VersionSpecifiers};
 
 use crate::catalog::{Catalog, Release};
 use crate::package::{Ecosystem, Installer, Package};
@@ -107,7 +107,7 @@ impl<'a> Request<'a> {
             (Constraint::Exact(exact), Version::Npm(version)) => exact == version,
             (Constraint::Range(range), Version::Npm(version)) => range.satisfies(version),
             (Constraint::Python(any), Version::Pypi(version)) => {
-                any.is_empty() || any.iter().any(|all| all.contains(version))
+                any.is_empty() || any.iter().any(|all| all.iter().all(|specifier| admits(specifier, version)))
             }
             _ => true,
         }
@@ -134,27 +134,33 @@ impl<'a> Request<'a> {
     fn pick_npm<'v, 'c>(&self, candidates: &'v [Candidate<'c>], catalog: &Catalog) -> Option<&'v Candidate<'c>> {
         let tagged = |tag: &str| Version::parse(Ecosystem::Npm, catalog.tags.get(tag)?);
         let find = |wanted: &Version| candidates.iter().find(|(version, _)| version == wanted);
-        let installer = self.package.installer;
-        let best = |fits: &dyn Fn(&Version) -> bool| {
-            let avoids_deprecated = matches!(installer, Installer::Npm | Installer::Pnpm);
+        let avoided = |release: &Release| release.withdrawn && self.package.installer != Installer::Yarn;
+        // The default tag wins if it fits, even over higher versions.
+        let best = |fits: &dyn Fn(&Version) -> bool, is_any: bool| {
+            let default =
+                tagged(self.package.preferences.tag.as_deref().unwrap_or("latest")).and_then(|tag| find(&tag));
             let fitting = candidates.iter().filter(|(version, _)| fits(version));
-            fitting.max_by_key(|(version, release)| (avoids_deprecated && !release.withdrawn, version))
+            (default.filter(|(version, release)| (is_any || fits(version)) && !avoided(release)))
+                .or_else(|| fitting.max_by_key(|(version, release)| (!avoided(release), version)))
         };
-        if let Constraint::Tag(tag) = &self.constraint {
-            let Some(target) = tagged(tag) else {
-                // deps.dev may name no default version.
-                return best(&|version| version.channel().is_none()).filter(|_| tag == "latest");
+        let Constraint::Tag(tag) = &self.constraint else {
+            // These ranges take the default tag even if it is a pre-release.
+            let is_any = match self.package.installer {
+                Installer::Yarn => false,
+                Installer::Pnpm => matches!(&*self.package.spec, "*" | ">=0"),
+                _ => matches!(&*self.package.spec, "" | "*"),
             };
-            let earlier =
-                |version: &Version| version <= &target && [None, target.channel()].contains(&version.channel());
-            return find(&target).or_else(|| best(&earlier).filter(|_| self.needs_dates()));
+            return best(&|version| self.fits(version), is_any);
+        };
+        match tagged(tag) {
+            Some(target) => find(&target).or_else(|| {
+                let earlier =
+                    |version: &Version| version <= &target && [None, target.channel()].contains(&version.channel());
+                best(&earlier, false).filter(|_| self.needs_dates())
+            }),
+            // deps.dev may name no default version.
+            None => best(&|version| version.channel().is_none(), false).filter(|_| tag == "latest"),
         }
-        let preferred = tagged(self.package.preferences.tag.as_deref().unwrap_or("latest"));
-        let preferred = preferred.as_ref().and_then(find).filter(|(version, release)| {
-            (self.fits(version) || matches!(&*self.package.spec, "" | "*"))
-                && !(release.withdrawn && installer == Installer::Npm)
-        });
-        preferred.or_else(|| best(&|version| self.fits(version)))
     }
 
     fn pick_python<'v, 'c>(
@@ -163,8 +169,10 @@ impl<'a> Request<'a> {
         alternatives: &[VersionSpecifiers],
     ) -> Option<&'v Candidate<'c>> {
         let preferences = &self.package.preferences;
-        let names_prerelease = (alternatives.iter().flat_map(|all| all.iter()))
-            .any(|specifier| *specifier.operator() != Operator::NotEqual && specifier.any_prerelease());
+        // pip lets pre-releases compete once a constraint names one. uv does not.
+        let names_prerelease = self.package.installer != Installer::Uv
+            && (alternatives.iter().flat_map(|all| all.iter()))
+                .any(|specifier| *specifier.operator() != Operator::NotEqual && specifier.any_prerelease());
         let competes =
             |version: &Version| version.channel().is_none() || preferences.prereleases.unwrap_or(names_prerelease);
         let pinned = self.pinned().is_some();
@@ -199,8 +207,8 @@ impl<'a> Request<'a> {
 
 fn npm_constraint(package: &Package) -> Constraint {
     let spec = match &*package.spec {
-        // npm reads a bare name as any version, and the others as a tag.
-        "" if package.installer == Installer::Npm => "*",
+        // These read a bare name as any version, and the others as a tag.
+        "" if matches!(package.installer, Installer::Npm | Installer::Bun) => "*",
         "" => return Constraint::Tag(package.preferences.tag.clone().unwrap_or_else(|| "latest".into())),
         spec => spec,
     };
@@ -209,6 +217,14 @@ fn npm_constraint(package: &Package) -> Constraint {
         (Ok(version), _) if is_one_word => Constraint::Exact(version),
         (_, Ok(range)) => Constraint::Range(range),
         _ => Constraint::Tag(spec.to_owned()),
+    }
+}
+
+fn admits(specifier: &VersionSpecifier, version: &pep440_rs::Version) -> bool {
+    match specifier.operator() {
+        // `pep440_rs` leaves 2.0a1 out of `<2.0rc1`, which PEP 440 only asks of `<2.0`.
+        Operator::LessThan if specifier.any_prerelease() => version < specifier.version(),
+        _ => specifier.contains(version),
     }
 }
 

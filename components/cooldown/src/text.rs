@@ -3,8 +3,9 @@
 use jiff::Timestamp;
 
 const HIDDEN: &str = "***";
-const SECRET_WORDS: [&str; 12] =
-    ["token", "secret", "pass", "pwd", "key", "auth", "credential", "cookie", "bearer", "signature", "sig", "otp"];
+/// A name is secret if one of its parts ends with one of these.
+const SECRET_WORDS: &str = "token secret pass password passwd passphrase pwd key auth authorization \
+    credential credentials cookie bearer signature sig otp";
 
 /// One line of at most `limit` characters, in which control and invisible characters are spelled out.
 pub fn clean(text: &str, limit: usize) -> String {
@@ -31,9 +32,7 @@ fn is_name(character: char) -> bool {
 
 fn is_secret(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    name.split(['_', '-']).any(|part| SECRET_WORDS.iter().any(|word| part.ends_with(word) || part.starts_with("passw")))
-        || name.ends_with("authorization")
-        || name.ends_with("credentials")
+    name.split(['_', '-']).any(|part| SECRET_WORDS.split(' ').any(|word| part.ends_with(word)))
 }
 
 /// Hides URL credentials and the values of secret names, in about the first `bytes` of the result.

@@ -98,6 +98,8 @@ fn text_that_multiplies_is_refused() {
         format!("echo a > f; {} pip install -r f", "cat f f > f; ".repeat(60)),
         "echo 'pip install a; bash f; bash f' > f; bash f".to_owned(),
         format!("pip install {}", "a ".repeat(3 << 20)),
+        format!("{} pip install a (", "case a in a) ".repeat(40)),
+        format!("echo '{}' | cat {} | pip install a", "a".repeat(1 << 20), "- ".repeat(10_000)),
     ];
     for command in commands {
         assert!(read::shell(&command).unreadable.is_some(), "{command:.80}");

@@ -40,7 +40,7 @@ impl Fields {
 impl Walker<'_> {
     /// The arguments that a word in a command stands for.
     pub fn fields(&mut self, word: &str) -> Vec<Arg> {
-        if !word.contains('{') {
+        if !word.contains('{') || self.reader.stopped {
             return self.expand(word, true);
         }
         match shell::expand_braces(word) {

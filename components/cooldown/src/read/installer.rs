@@ -128,7 +128,7 @@ impl Reader {
 
     /// The lines of a requirements file that the command itself wrote.
     fn written_requirements(&mut self, path: &str, call: &Call) -> Vec<Arg> {
-        let content = self.file(path, &call.input);
+        let content = self.file(path, &call.input).filter(|content| content.known);
         let Some(content) = self.guess(content).filter(|content| self.spend(content.text.len() * 16)) else {
             return Vec::new();
         };

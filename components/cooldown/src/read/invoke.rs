@@ -2,7 +2,7 @@
 
 use super::options::Scanner;
 use super::table::{Action, Command, Role, Tool, lists};
-use super::{Arg, Reader, Stream, tools};
+use super::{Arg, Reader, STEP, Stream, tools};
 
 /// A command line whose program and subcommand are known.
 pub(super) struct Call<'a> {
@@ -20,7 +20,8 @@ impl Reader {
     /// Reads a command that has `input` on its standard input, and gives what it prints.
     pub(super) fn command(&mut self, args: &[Arg], input: Stream) -> Stream {
         let (program, rest) = args.split_first()?;
-        if !self.spend(args.iter().map(|arg| arg.text.len() + 16).sum()) {
+        let cost = |arg: &Arg| arg.text.len() + if arg.text.starts_with('-') { 8 * STEP } else { 16 };
+        if !self.spend(args.iter().map(cost).sum()) {
             return None;
         }
         self.nested(|reader| {
@@ -73,7 +74,7 @@ impl Reader {
                 tool.installer.inspect(|_| self.unchecked(&name.text));
             }
             call.command = subcommands.iter().find(|subcommand| lists(subcommand.names, &name.text))?;
-            if !self.spend(1024) {
+            if !self.spend(8 * STEP) {
                 return None;
             }
         }
@@ -108,7 +109,13 @@ impl Reader {
             }
             Action::Evaluate => return self.script(&Arg::join(operands, " ").text, call.input),
             Action::Trap => _ = self.script(&operands.first()?.text, None),
+            Action::Login if !call.scanner.has(Role::Script) => return self.script(&call.input?.text, None),
+            Action::Execute if operands.is_empty() && call.scanner.has(Role::ScriptOnInput) => {
+                return self.script(&call.input?.text, None);
+            }
             Action::Execute => {
+                // `env -` is `env -i`.
+                let operands = operands.strip_prefix(&[Arg::known("-")]).unwrap_or(operands);
                 let outer = self.environment.len();
                 let command = self.assignments(operands);
                 let own = outer..self.environment.len();
@@ -178,7 +185,7 @@ impl Reader {
     fn xargs(&mut self, call: Call, command: &[Arg]) {
         let file = call.scanner.values(Role::Source).last();
         let input = file.map(|path| self.file_or_name(&path.text)).or(call.input);
-        let input = input.unwrap_or_else(|| Arg::unknown("$(cat)"));
+        let input = input.unwrap_or_else(|| Arg::unknown("standard input"));
         if !self.spend(input.text.len() * 32) {
             return;
         }
@@ -192,7 +199,7 @@ impl Reader {
         };
         let uses: usize = command.iter().map(|arg| arg.text.matches(&placeholder.text).count()).sum();
         for item in items {
-            if !self.spend(uses.saturating_mul(item.text.len()).min(usize::MAX / 2)) {
+            if !self.spend(uses.saturating_mul(item.text.len())) {
                 return;
             }
             let fill = |arg: &Arg| match arg.text.contains(&placeholder.text) {

@@ -17,6 +17,9 @@ use crate::limits::{MAX_BYTES, MAX_DEPTH, MAX_WORK, Unreadable};
 use crate::package::Package;
 use crate::python;
 
+/// What one step of reading costs, beside the bytes that it handles.
+const STEP: usize = 128;
+
 /// What a command would fetch.
 #[derive(Debug, Default)]
 pub struct Reading {
@@ -137,8 +140,7 @@ impl Reader {
 
     /// Counts one step that handles `bytes` of text, and says whether to go on.
     fn spend(&mut self, bytes: usize) -> bool {
-        const STEP: usize = 128;
-        self.work = self.work.saturating_add(bytes + STEP);
+        self.work = self.work.saturating_add(bytes).saturating_add(STEP);
         if self.work > MAX_WORK {
             self.fail(Unreadable::TooLarge);
         }

@@ -3,6 +3,9 @@
 use super::Arg;
 use super::table::{Options, Role, Syntax, lists};
 
+/// No real cluster of short options is longer.
+const MAX_CLUSTER: usize = 16;
+
 /// A command line that is being read from left to right.
 pub struct Scanner<'a> {
     /// The arguments not yet read.
@@ -98,7 +101,8 @@ impl<'a> Scanner<'a> {
         if let Some(role) = self.role(&long).or_else(|| self.role(&long[1..])) {
             return self.take(role, arg, attached);
         }
-        let letters: Option<Vec<Role>> = name.chars().map(|letter| self.role(&format!("-{letter}"))).collect();
+        let letters: Option<Vec<Role>> =
+            name.chars().take(MAX_CLUSTER).map(|letter| self.role(&format!("-{letter}"))).collect();
         match letters.as_deref() {
             Some([switches @ .., last]) => {
                 self.found
@@ -112,7 +116,8 @@ impl<'a> Scanner<'a> {
     /// `-abc`, where the first letter that takes a value takes the rest.
     fn cluster(&mut self, arg: &Arg) {
         let mut letters = arg.text[1..].chars();
-        while let Some(letter) = letters.next().filter(|letter| *letter != '=') {
+        for _ in 0..MAX_CLUSTER {
+            let Some(letter) = letters.next().filter(|letter| *letter != '=') else { return };
             let role = self.role(&format!("-{letter}")).unwrap_or(Role::Switch);
             if role.takes_value() {
                 let rest = letters.as_str();

@@ -26,13 +26,14 @@ impl Reader {
 
     /// The text of a file that the command itself wrote, or of its standard input.
     pub(super) fn file(&mut self, path: &str, input: &Stream) -> Stream {
-        let content = if is_standard_input(path) { input.clone() } else { self.files.get(same_file(path)).cloned() };
+        let content = if is_standard_input(path) { input.as_ref() } else { self.files.get(same_file(path)) };
+        let content = content.filter(|_| !self.stopped).cloned();
         content.filter(|content| self.spend(content.text.len()))
     }
 
-    /// A file's text or, in its place, a substitution that names it.
+    /// A file's text or, in its place, its name.
     pub(super) fn file_or_name(&mut self, path: &str) -> Arg {
-        self.file(path, &None).unwrap_or_else(|| Arg::unknown(format!("$(cat {})", quote(path))))
+        self.file(path, &None).unwrap_or_else(|| Arg::unknown(quote(path) + "\n"))
     }
 
     /// What the command prints, if it is one of those that only pass text on.
@@ -50,14 +51,17 @@ impl Reader {
             "cat" if operands.is_empty() => input,
             "cat" => {
                 let texts: Vec<Arg> = (operands.iter().map(|path| &path.text))
-                    .filter_map(
-                        |path| if is_standard_input(path) { input.clone() } else { Some(self.file_or_name(path)) },
-                    )
+                    .filter_map(|path| {
+                        if is_standard_input(path) { self.file(path, &input) } else { Some(self.file_or_name(path)) }
+                    })
                     .collect();
                 Some(Arg::join(&texts, ""))
             }
             "tee" => {
-                operands.iter().for_each(|path| self.write_file(&path.text, input.clone(), has('a')));
+                for path in operands {
+                    let content = self.file("-", &input);
+                    self.write_file(&path.text, content, has('a'));
+                }
                 input
             }
             _ => None,

@@ -109,13 +109,15 @@ pub enum Action {
     Export,
     /// A shell's: a script, or a file that holds one.
     Shell,
+    /// They are of no interest: it runs the script in an option, or the one on standard input.
+    Login,
     /// Python's: a file to run, unless an option names code or a module.
     Python,
     /// They are a command, which gets more arguments from standard input.
     Xargs,
     /// Commands follow `-exec`.
     Find,
-    /// Somewhere among them is a command for a container or another machine.
+    /// Somewhere among them is a command, such as one for a container or another machine.
     Remote,
 }
 

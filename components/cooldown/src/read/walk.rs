@@ -6,7 +6,7 @@ use brush_parser::ast::{
     RedirectList, SimpleCommand,
 };
 
-use super::{Arg, Reader, Stream, Variable};
+use super::{Arg, Reader, STEP, Stream, Variable};
 use crate::shell::{self, Piece};
 
 impl Reader {
@@ -75,11 +75,10 @@ impl Walker<'_> {
 
     /// Parses and reads flat text.
     pub fn flat(&mut self, flat: &str, input: Stream) -> Stream {
-        // Parsing costs far more for each byte than anything else here.
-        if !self.reader.spend(flat.len() * 16) {
+        if !self.reader.spend(flat.len() * 4) {
             return None;
         }
-        self.nested(|walker| match shell::parse(flat) {
+        self.nested(|walker| match shell::parse(flat, |tokens| walker.reader.spend(tokens.saturating_mul(STEP))) {
             Ok(program) => walker.lists(&program.complete_commands, &input),
             Err(problem) => {
                 walker.reader.fail(problem);

@@ -3,23 +3,22 @@
 use brush_parser::ast::Program;
 use brush_parser::{ParserOptions, Token, parse_tokens, uncached_tokenize_str};
 
-use crate::limits::{MAX_CODE_BYTES, MAX_DEPTH, Unreadable};
-
-/// The parser may read a `case` branch twice, so its time doubles with each nested `case`.
-const CASE_DEPTH: usize = MAX_DEPTH / 5;
+use crate::limits::{MAX_DEPTH, Unreadable};
 
 /// Keywords after which a command starts.
 const LEADERS: [&str; 11] = ["!", "{", "do", "elif", "else", "if", "then", "time", "until", "while", "coproc"];
 
-/// Parses the output of [`super::lift`].
-pub fn parse(flat: &str) -> Result<Program, Unreadable> {
-    if flat.len() > MAX_CODE_BYTES {
-        return Err(Unreadable::TooLarge);
-    }
+/// Parses the output of [`super::lift`], if the caller can `afford` to have that many tokens read.
+pub fn parse(flat: &str, afford: impl FnOnce(usize) -> bool) -> Result<Program, Unreadable> {
     // Without extended globs, as bash runs scripts, `!(command)` is a negated subshell.
     let options = ParserOptions { enable_extended_globbing: false, ..ParserOptions::default() };
     let tokens = uncached_tokenize_str(flat, &options.tokenizer_options()).map_err(|_| Unreadable::Syntax)?;
-    parse_tokens(&prepare(tokens)?, &options).map_err(|_| Unreadable::Syntax)
+    let mut nesting = Nesting::default();
+    let tokens = prepare(tokens, &mut nesting)?;
+    if !afford(nesting.reads) {
+        return Err(Unreadable::TooLarge);
+    }
+    parse_tokens(&tokens, &options).map_err(|_| Unreadable::Syntax)
 }
 
 /// The words of each stretch between operators: a rough reading of text that [`parse`] refused.
@@ -32,9 +31,8 @@ pub fn simple_commands(flat: &str) -> impl Iterator<Item = impl Iterator<Item = 
     })
 }
 
-fn prepare(tokens: Vec<Token>) -> Result<Vec<Token>, Unreadable> {
+fn prepare(tokens: Vec<Token>, nesting: &mut Nesting) -> Result<Vec<Token>, Unreadable> {
     let mut prepared: Vec<Token> = Vec::with_capacity(tokens.len());
-    let mut nesting = Nesting::default();
     let mut in_test = false;
     let mut tokens = tokens.into_iter().peekable();
     while let Some(mut token) = tokens.next() {
@@ -89,11 +87,12 @@ fn is_closer(word: &str) -> bool {
     matches!(word, "}" | "fi" | "done" | "esac")
 }
 
-/// An upper bound on how deep the parser will recurse.
+/// Upper bounds on how deep the parser will recurse, and how many tokens it will read.
 #[derive(Default)]
 struct Nesting {
-    /// What closes each open construct, and the depth inside it.
+    /// What closes each open construct, and how often a token inside it may be read.
     open: Vec<(&'static str, usize)>,
+    reads: usize,
 }
 
 impl Nesting {
@@ -104,14 +103,16 @@ impl Nesting {
         last: Option<&Token>,
         next: &str,
     ) -> Result<(), Unreadable> {
-        let (closer, weight) = match token.to_str() {
-            "(" => (")", 1),
+        let reads = self.open.last().map_or(1, |(_, reads)| *reads);
+        self.reads = self.reads.saturating_add(reads);
+        let closer = match token.to_str() {
+            "(" => ")",
             text if text != ")" && !starts_command => return Ok(()),
-            "{" => ("}", 1),
-            "if" => ("fi", 1),
-            "for" | "while" | "until" => ("done", 1),
-            "case" => ("esac", CASE_DEPTH),
-            "coproc" => ("", 1),
+            "{" => "}",
+            "if" => "fi",
+            "for" | "while" | "until" => "done",
+            "case" => "esac",
+            "coproc" => "",
             text => {
                 // `esac)` and `esac|` may be patterns.
                 let pattern = text == "esac" && matches!(next, ")" | "|");
@@ -121,8 +122,8 @@ impl Nesting {
                 return Ok(());
             }
         };
-        let depth = self.open.last().map_or(0, |(_, depth)| *depth) + weight;
-        self.open.push((closer, depth));
-        if depth > MAX_DEPTH { Err(Unreadable::TooDeep) } else { Ok(()) }
+        // The parser tries each `case` branch with and without its `;;`.
+        self.open.push((closer, if closer == "esac" { reads.saturating_mul(2) } else { reads }));
+        if self.open.len() > MAX_DEPTH { Err(Unreadable::TooDeep) } else { Ok(()) }
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use crate::escapes::unescape;
-use crate::limits::{MAX_DEPTH, Unreadable};
+use crate::limits::{MAX_CODE_BYTES, MAX_DEPTH, Unreadable};
 
 /// Stands on both sides of a piece's number in flat text.
 const MARK: char = '\x01';
@@ -140,6 +140,7 @@ impl<'a> Lifter<'a> {
         let mut open_is_case = Vec::new();
         while let Some(&byte) = self.rest.as_bytes().first() {
             match byte {
+                _ if flat.len() > MAX_CODE_BYTES => return Err(Unreadable::TooLarge),
                 b'#' if at_word_start(flat) => _ = self.take(self.rest.find('\n').unwrap_or(self.rest.len())),
                 b'\\' if self.eat("\\\n") => {}
                 b'\r' if matches!(self.rest.as_bytes().get(1), None | Some(b'\n')) => _ = self.take(1),

@@ -71,6 +71,7 @@ const PNPM: Options = &[
     (Tag, "--tag"),
     (Inert, "-h --help"),
     (Choice("always auto never"), "--color"),
+    (Choice("true false"), "--frozen-lockfile --ignore-scripts --prod --shamefully-hoist --strict-peer-dependencies"),
     (Package, "--package"),
     (
         Value,

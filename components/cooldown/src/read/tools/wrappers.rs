@@ -18,6 +18,7 @@ const SHELL: Options =
 
 const SUDO: Options = &[
     (Inert, "-e -l --edit --list"),
+    (ScriptOnInput, "-i -s --login --shell"),
     (
         Value,
         "-C -D -R -T -U -a -c -g -p -r -t -u --auth-type --chdir --chroot --close-from --command-timeout --group --host
@@ -54,9 +55,11 @@ pub static TOOLS: &[Tool] = &[
     wrapper(Command::new("export declare typeset local readonly", Export)),
     wrapper(Command::new("xargs", Xargs).options(&[XARGS])),
     wrapper(Command::new("find", Find)),
-    wrapper(Command::new("ssh docker podman nerdctl docker-compose kubectl oc lxc incus wsl tmux screen", Remote)),
-    wrapper(Command::new("su runuser", Execute).options(&[SU]).interspersed()),
-    wrapper(Command::new("script", Export).options(&[&[(Script, "-c --command")]]).interspersed()),
+    wrapper(Command::new("ssh docker podman nerdctl docker-compose kubectl oc lxc incus wsl", Remote)),
+    wrapper(Command::new("tmux screen cmd powershell pwsh strace retry dotenv concurrently", Remote)),
+    wrapper(Command::new("su", Login).options(&[SU]).interspersed()),
+    wrapper(Command::new("runuser", Execute).options(&[SU]).interspersed()),
+    wrapper(Command::new("script", Login).options(&[&[(Script, "-c --command")]]).interspersed()),
     prefix("sudo doas", 0, &[SUDO]),
     prefix("env cross-env", 0, &[ENV]),
     prefix("command", 0, &[&[(Inert, "-V -v")]]),
