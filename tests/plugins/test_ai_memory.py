@@ -32,8 +32,8 @@ class Agent:
     def finish_turn(self, message):
         self.memory("sync_turn", user_content=message, assistant_content="SECRET REPLY", messages=["SECRET HISTORY"])
 
-    def remember(self, action, content="", previous=None, target="memory"):
-        self.memory("on_memory_write", action=action, target=target, content=content, previous=previous)
+    def remember(self, action, content="", target="memory", **old):
+        self.memory("on_memory_write", action=action, target=target, content=content, **old)
 
     def tool(self, name, **args):
         return json.loads(self.runner.tool(f"ai_memory_{name}", **args))
@@ -216,7 +216,7 @@ def test_the_mirror_follows_every_edit_and_keeps_other_entries(start, wiki):
     agent.remember("add", "Likes tea")
     agent.remember("add", "Has two cats")
     agent.remember("add", "Lives in Porto")
-    agent.remember("replace", "Likes coffee", previous="tea")
+    agent.remember("replace", "Likes coffee", fragment="tea")
     agent.remember("remove", previous="Has two cats")
     agent.remember("add", "Is called Ana", target="user")
     agent.end()

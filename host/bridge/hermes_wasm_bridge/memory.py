@@ -103,8 +103,8 @@ class Provider(MemoryProvider):  # type: ignore[misc]
         self._tell("queue_prefetch", session_id, query=query)
 
     def on_memory_write(self, action: str, target: str, content: str, metadata: Fields | None = None) -> None:
-        previous = (metadata or {}).get("previous_content") or (metadata or {}).get("old_text")
-        self._tell("on_memory_write", action=action, target=target, content=content, previous=previous)
+        old = {"previous": (metadata or {}).get("previous_content"), "fragment": (metadata or {}).get("old_text")}
+        self._tell("on_memory_write", action=action, target=target, content=content, **old)
 
     def on_delegation(self, task: str, result: str, **kwargs: Any) -> None:
         self._tell("on_delegation", task=task, result=result)

@@ -18,19 +18,28 @@ pub struct Edit {
     pub scope: Scope,
     /// The page's path.
     pub path: String,
-    old: Option<String>,
+    old: Option<Old>,
     new: Option<String>,
+}
+
+/// How the entry that goes is known.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Old {
+    Whole(String),
+    Fragment(String),
 }
 
 impl Edit {
     /// What a write to Hermes's memory does to its mirror, if anything.
     pub fn new(scope: Scope, write: &MemoryWrite) -> Option<Self> {
-        let text = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
-        let (content, previous) = (text(&write.content), write.previous.as_deref().and_then(text));
+        let text = |text: &str| Some(text.trim().replace("\r\n", "\n")).filter(|text| !text.is_empty());
+        let whole = write.previous.as_deref().and_then(text).map(Old::Whole);
+        let old = whole.or_else(|| write.fragment.as_deref().and_then(text).map(Old::Fragment));
         let (old, new) = match write.action.as_str() {
-            "add" | "write" | "append" => (None, Some(content?)),
-            "replace" => (previous, Some(content?)),
-            "remove" => (Some(previous.or(content)?), None),
+            "add" | "write" | "append" => (None, Some(text(&write.content)?)),
+            "replace" => (old, Some(text(&write.content)?)),
+            "remove" => (Some(old?), None),
             _ => return None,
         };
         Some(Self { scope, path: format!("hermes-memory/{}.md", write.target), old, new })
@@ -41,25 +50,24 @@ impl Edit {
         let page = page.replace("\r\n", "\n");
         let before: Vec<&str> = page.split(SEPARATOR).map(str::trim).filter(|entry| !entry.is_empty()).collect();
         let mut entries = before.clone();
-        let new = self.new.as_ref().map(|new| new.replace("\r\n", "\n"));
-        let place = self.find_old(&entries, new.as_deref());
+        let place = self.find_old(&entries);
         if let Some(place) = place {
             entries.remove(place);
         }
-        if let Some(new) = new.as_deref().filter(|new| !entries.contains(new)) {
+        if let Some(new) = self.new.as_deref().filter(|new| !entries.contains(new)) {
             entries.insert(place.unwrap_or(entries.len()), new);
         }
         (entries != before).then(|| entries.join(SEPARATOR))
     }
 
-    /// Older versions of Hermes give only a fragment. If it fits several entries, none is touched.
-    fn find_old(&self, entries: &[&str], new: Option<&str>) -> Option<usize> {
-        let old = self.old.as_ref()?.replace("\r\n", "\n");
-        if let Some(exact) = entries.iter().position(|entry| *entry == old) {
-            return Some(exact);
-        }
-        let mut fitting = (0..entries.len()).filter(|&at| entries[at].contains(&old) && Some(entries[at]) != new);
-        fitting.next().filter(|_| fitting.next().is_none())
+    /// If a fragment fits several entries, none is touched.
+    fn find_old(&self, entries: &[&str]) -> Option<usize> {
+        let mut fitting = (0..entries.len()).filter(|&at| match &self.old {
+            Some(Old::Whole(old)) => entries[at] == old,
+            Some(Old::Fragment(old)) => entries[at].contains(old) && Some(entries[at]) != self.new.as_deref(),
+            None => false,
+        });
+        fitting.next().filter(|&first| fitting.all(|other| entries[other] == entries[first]))
     }
 }
 
@@ -71,10 +79,24 @@ mod tests {
     use super::*;
     use crate::logic::scope::Sources;
 
-    fn apply(page: &str, action: &str, content: &str, previous: Option<&str>) -> Option<String> {
-        let (action, content, previous) = (action.into(), content.into(), previous.map(Into::into));
-        let write = MemoryWrite { action, target: "memory".into(), content, previous };
-        Edit::new(Sources::default().resolve(), &write)?.apply(page)
+    fn write(action: &str, content: &str, fragment: Option<&str>) -> MemoryWrite {
+        let (action, content, fragment) = (action.into(), content.into(), fragment.map(Into::into));
+        MemoryWrite { action, target: "memory".into(), content, previous: None, fragment }
+    }
+
+    fn apply_write(page: &str, write: &MemoryWrite) -> Option<String> {
+        Edit::new(Sources::default().resolve(), write)?.apply(page)
+    }
+
+    fn apply(page: &str, action: &str, content: &str, fragment: Option<&str>) -> Option<String> {
+        apply_write(page, &write(action, content, fragment))
+    }
+
+    #[test]
+    fn a_whole_entry_is_never_taken_for_a_fragment() {
+        let removal = MemoryWrite { previous: Some("tea".into()), ..write("remove", "", Some("tea")) };
+        assert_eq!(apply_write("tea\n§\ngreen tea", &removal).unwrap(), "green tea");
+        assert_eq!(apply_write("green tea", &removal), None);
     }
 
     #[test]
@@ -89,7 +111,6 @@ mod tests {
         let page = "Likes tea\n§\nHas cats";
         assert_eq!(apply(page, "replace", "Likes coffee", Some("tea")).unwrap(), "Likes coffee\n§\nHas cats");
         assert_eq!(apply(page, "remove", "", Some("cats")).unwrap(), "Likes tea");
-        assert_eq!(apply("tea\n§\ngreen tea", "remove", "", Some("tea")).unwrap(), "green tea");
     }
 
     #[test]

@@ -29,6 +29,7 @@ pub(super) async fn answer(instance: &mut Instance, method: &str, mut fields: Fi
             target: fields.text("target"),
             content: fields.text("content"),
             previous: fields.optional_text("previous"),
+            fragment: fields.optional_text("fragment"),
         }),
         "on_delegation" => {
             MemoryEvent::Delegated(Delegation { task: fields.text("task"), outcome: fields.text("result") })
