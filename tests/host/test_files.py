@@ -179,15 +179,16 @@ def test_markers_come_nearest_first_and_the_walk_ends_where_it_should(home):
 
 def test_a_marker_is_no_way_to_other_files(home, notes):
     home.install(pack(home, MARKER.replace(".scope.toml", "config.yaml")))
-    marker = home.work / "config.yaml"
+    marker = notes / "config.yaml"
     for target, given in [
         (home.path / "config.yaml", False),
         (notes / "a.txt", False),
-        (write(home.user / "dotfiles/config.yaml", ""), True),
+        (write(home.user / "notes-private/config.yaml", ""), False),
+        (write(notes / "dotfiles/config.yaml", ""), True),
     ]:
         marker.unlink(missing_ok=True)
         marker.symlink_to(target)
-        paths, withheld = look_up(home, "scope", home.work)
+        paths, withheld = look_up(home, "scope", notes)
         assert (paths, len(withheld)) == (([str(marker)], 0) if given else ([], 1))
     assert look_up(home, "scope", home.path)[0] == []
 

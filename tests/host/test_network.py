@@ -1,6 +1,7 @@
 """The network allowlist and the sender, through a real guest. Address classes are tested in the policy crate."""
 
 import gzip
+import hashlib
 import itertools
 import json
 import socket
@@ -217,6 +218,54 @@ def test_rule_16_a_discarded_instance_closes_its_connections(home, serve, silent
         puppet.do("cancel", name="listen", payload=payload)
     wait_until(lambda: not connections(puppet))
     assert puppet.fetch(f"{server.url}/", until="\n\n")["status"] == 200
+
+
+def test_rule_16_no_request_outlives_its_call(home, serve):
+    server = streaming(serve, "data: one\n\n")
+    puppet = start(home, rule(server.url))
+    assert puppet.fetch(f"{server.url}/", leak=True) is True
+    wait_until(lambda: not connections(puppet))
+
+
+def test_an_idle_connection_that_the_server_closed_is_not_used(home, mock):
+    puppet = start(home, rule(mock.url))
+    assert puppet.fetch(f"{mock.url}/")["status"] == 200
+    mock.stop()
+    wait_until(lambda: not connections(puppet))
+    mock.start()
+    assert puppet.fetch(f"{mock.url}/")["status"] == 200
+
+
+def test_gzip_does_not_break_empty_responses_or_ranges(home, serve):
+    server = serve(MockServer(lambda request: Response(int(request.path[1:]), b"", {"Content-Encoding": "gzip"})))
+    puppet = start(home, rule(server.url, "GET /*", "HEAD /*"))
+    for method, status in [("HEAD", 200), ("GET", 204), ("GET", 304)]:
+        assert puppet.fetch(f"{server.url}/{status}", method=method)["bytes"] == 0
+    puppet.fetch(f"{server.url}/206", headers={"Range": "bytes=0-9"})
+    assert [server.requests[-1].headers[name] for name in ["Range", "Accept-Encoding"]] == ["bytes=0-9", "identity"]
+
+
+def test_a_download_follows_a_few_redirects_but_not_to_another_private_host(home, serve):
+    component = pack(home).read_bytes()
+
+    def handle(request):
+        moves = {"/moved": "/file", "/loop": "/loop", "/elsewhere": f"http://localhost:{server.port}/file"}
+        return (
+            Response(302, headers={"Location": moves[request.path]})
+            if request.path in moves
+            else Response(200, component)
+        )
+
+    server = serve(MockServer(handle))
+
+    def install(path):
+        digest = hashlib.sha256(component).hexdigest()
+        return home.cli("install", server.url + path, "--sha256", digest, "--yes", check=False)
+
+    assert "more than 5 times" in install("/loop").stderr
+    assert "private address" in install("/elsewhere").stderr
+    assert "/file" not in [request.path for request in server.requests]
+    assert install("/moved").returncode == 0
 
 
 def test_rule_17_a_response_is_capped_while_it_is_read_and_after_gzip(home, serve):

@@ -89,7 +89,9 @@ impl Instance {
     }
 
     pub(crate) fn is_worth_reusing(&self) -> bool {
-        self.store.data().budget.memory <= limits::REUSED_MEMORY_BYTES
+        // Dropping the instance closes what it left open, so no request outlives its call.
+        let state = self.store.data();
+        state.budget.memory <= limits::REUSED_MEMORY_BYTES && !state.hooks.has_open_requests()
     }
 }
 

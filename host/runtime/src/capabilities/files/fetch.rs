@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use hermes_wasm_policy::config::Config;
-use hermes_wasm_policy::files::{is_hermes_folder, marker_folders, predecessor_state_folder};
+use hermes_wasm_policy::files::{marker_folders, predecessor_state_folder};
 use hermes_wasm_policy::manifest::{FileGrant, Manifest};
 use rustix::fs::{CWD, Mode, OFlags, openat};
 
@@ -45,12 +45,10 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn grant(&mut self, grant: &str, working_folder: Option<&Path>) -> Result<(), Fault> {
         match self.survey.manifest.files.get(grant) {
-            Some(FileGrant::File { path: source, .. } | FileGrant::Query { path: source, .. }) => {
-                let Some(path) = self.survey.resolve(source)? else { return Ok(()) };
-                self.survey.check_file(&path)?;
-                match &self.survey.manifest.files[grant] {
-                    FileGrant::Query { sql, .. } => self.found = query::run(&path, sql, self.is_operators(&path))?,
-                    _ => self.add(&path, &path)?,
+            Some(FileGrant::File { path, .. }) => self.survey.file(path)?.map_or(Ok(()), |path| self.add(&path, &path)),
+            Some(FileGrant::Query { path, sql, .. }) => {
+                if let Some(database) = self.survey.file(path)? {
+                    self.found = query::run(&database, sql, self.is_operators(&database))?;
                 }
                 Ok(())
             }
@@ -65,11 +63,13 @@ impl Reader<'_> {
         for folder in marker_folders(&working, self.survey.user_home.as_deref(), checkout_root(&working)) {
             let marker = folder.join(name);
             let Some(target) = marker.canonicalize().ok().filter(|target| target.is_file()) else { continue };
-            // Dotfile managers link a file under its own name. A cloned repository could link it to anything.
-            if target.file_name().is_some_and(|found| found.eq_ignore_ascii_case(name)) {
+            // Dotfile managers link to a namesake further down. A cloned repository could link to anything.
+            if target.starts_with(folder) && target.file_name().is_some_and(|found| found.eq_ignore_ascii_case(name)) {
                 self.add_if_allowed(&target, &marker)?;
             } else {
-                self.found.withheld.push(format!("{} is a link to a file of another name", marker.display()));
+                self.found
+                    .withheld
+                    .push(format!("{} is a link out of its folder, or to another name", marker.display()));
             }
         }
         Ok(())
@@ -83,7 +83,7 @@ impl Reader<'_> {
                 self.add(&state, Path::new("state.json"))?;
             }
         }
-        let Some(top) = existing(&home.join(name))?.filter(|top| top.is_dir() && !is_hermes_folder(name)) else {
+        let Some(top) = existing(&home.join(name))?.filter(|top| top.is_dir()) else {
             return Ok(());
         };
         for within in files_below(&top)? {

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use hermes_wasm_policy::config::Config;
-use hermes_wasm_policy::manifest::{FileGrant, Manifest, Source};
+use hermes_wasm_policy::manifest::{FileGrant, Manifest};
 
 use super::survey::Survey;
 use crate::home::Home;
@@ -27,15 +27,8 @@ pub fn mounts(manifest: &Manifest, config: &Config, home: &Home) -> Result<Vec<M
     for (name, grant) in &manifest.files {
         let FileGrant::Folder { path, writable, .. } = grant else { continue };
         let survey = survey.get_or_insert_with(|| Survey::new(home, manifest, config));
-        let folder = checked(survey, path).with_context(|| format!("the folder of [files.{name}] is refused"))?;
+        let folder = survey.folder(path).with_context(|| format!("the folder of [files.{name}] is refused"))?;
         mounts.extend(folder.map(|host_path| Mount { guest_path: format!("/{name}"), host_path, writable: *writable }));
     }
     Ok(mounts)
-}
-
-fn checked(survey: &Survey, source: &Source) -> Result<Option<PathBuf>> {
-    let Some(folder) = survey.resolve(source)? else { return Ok(None) };
-    survey.check_folder(&folder)?;
-    ensure!(folder.is_dir(), "{} is not a folder", folder.display());
-    Ok(Some(folder))
 }

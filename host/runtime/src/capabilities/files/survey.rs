@@ -39,8 +39,21 @@ impl<'a> Survey<'a> {
         Self { manifest, hermes_home, user_home, config, protected }
     }
 
+    /// The file that a grant names, if there is one and it may be read.
+    pub fn file(&self, source: &Source) -> Result<Option<PathBuf>, Fault> {
+        self.resolve(source)?.map(|file| self.check_file(&file).map(|()| file)).transpose()
+    }
+
+    /// The folder that a grant names, if there is one and it may be mounted.
+    pub fn folder(&self, source: &Source) -> Result<Option<PathBuf>, Fault> {
+        let Some(folder) = self.resolve(source)? else { return Ok(None) };
+        self.protected.check_folder(&folder).map_err(|refusal| Fault::denied(&folder, refusal))?;
+        check_not_code(&folder)?;
+        if folder.is_dir() { Ok(Some(folder)) } else { Err(Fault::unreadable(&folder, "it is not a folder")) }
+    }
+
     /// Where a grant leads once links are followed, or `None` if it is unset or nothing is there.
-    pub fn resolve(&self, source: &Source) -> Result<Option<PathBuf>, Fault> {
+    fn resolve(&self, source: &Source) -> Result<Option<PathBuf>, Fault> {
         let Some(path) = self.locate(source).map_err(Fault::Unavailable)? else { return Ok(None) };
         // There the guest could plant a link, and so point this grant anywhere.
         let parents: Vec<PathBuf> = path.ancestors().skip(1).map(canonical).collect();
@@ -48,11 +61,6 @@ impl<'a> Survey<'a> {
             return Err(Fault::denied(&path, format_args!("lies in the writable folder {}", folder.display())));
         }
         existing(&path)
-    }
-
-    pub fn check_folder(&self, folder: &Path) -> Result<(), Fault> {
-        self.protected.check_folder(folder).map_err(|refusal| Fault::denied(folder, refusal))?;
-        check_not_code(folder)
     }
 
     pub fn check_file(&self, file: &Path) -> Result<(), Fault> {
@@ -64,7 +72,7 @@ impl<'a> Survey<'a> {
         locate(source, self.config, &self.hermes_home, self.user_home.as_deref())
     }
 
-    pub fn writable_folders(&self) -> impl Iterator<Item = PathBuf> {
+    fn writable_folders(&self) -> impl Iterator<Item = PathBuf> {
         self.manifest.files.values().filter_map(|grant| match grant {
             FileGrant::Folder { path, writable: true, .. } => self.locate(path).ok().flatten().map(canonical),
             _ => None,

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use hermes_wasm_policy::network::{Denial, Permit, is_host_header};
-use http::header::{CONTENT_LENGTH, RANGE};
+use http::header::{ACCEPT_ENCODING, CONTENT_LENGTH, RANGE};
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use http_body_util::BodyExt;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -41,6 +41,13 @@ impl Default for Hooks {
     fn default() -> Self {
         let budget = |size| Arc::new(Semaphore::new(size));
         Self { call: None, in_flight: budget(MAX_IN_FLIGHT), upload_bytes: budget(MAX_UPLOAD_BYTES) }
+    }
+}
+
+impl Hooks {
+    /// Whether a request is under way, or a response is open.
+    pub fn has_open_requests(&self) -> bool {
+        self.in_flight.available_permits() < MAX_IN_FLIGHT
     }
 }
 
@@ -129,6 +136,9 @@ fn headers_to_send(from_guest: &HeaderMap, permit: &Permit) -> Result<HeaderMap,
     if !permit.entrusted.is_empty() {
         // Ranges would fetch an echo in pieces that are too small to recognise.
         headers.remove(RANGE);
+    } else if headers.contains_key(RANGE) {
+        // A range of a gzip stream cannot be unpacked.
+        headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
     }
     if let Some(credential) = permit.credential {
         let name = HeaderName::try_from(&credential.name).map_err(|_| Error::ConfigurationError)?;
