@@ -1,15 +1,15 @@
 """From a delivery to one turn, whatever the stream does."""
 
-import hashlib
 import json
-import time
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from fixtures.mocks.wakeshift import ACK, MOST_ATTEMPTS, POLL, STREAM, Delivery, Hub, error
 from fixtures.mocks.wakeshift_app import APP
 from tests.harness import Response, plugin, wait_until
-from tests.plugins.wakeshift_chat import Chats
+from tests.plugins.wakeshift_chat import Chats, leave_python_state
 
 
 @pytest.fixture
@@ -71,6 +71,18 @@ def test_what_arrives_during_a_turn_waits_and_shares_the_next(chats):
     chats.end_turn()
     assert subjects(chats.receive(*waiting)) == ["one", "two"]
     assert len(chats.injected) == 2
+
+
+def test_a_messaging_chat_keeps_its_link_when_it_gets_a_new_session(chats, hub):
+    telegram = {"platform": "telegram", "session_key": "agent:main:telegram:dm:42"}
+    chats.runner.hook("pre_llm_call", session_id="s1", **telegram)
+    chats.show(hub.beacon(APP))
+    chats.runner.hook("pre_llm_call", session_id="s2", **telegram)
+    assert chats.fill({}, session="s2")["session_key"] == hub.conversation("s1").session_key
+    assert chats.show(hub.beacon(APP, thread="s1"), session="s2").startswith("Wakeshift: connected.")
+    chats.end_turn("s2")
+    chats.receive(hub.conversation("s1").publish("still yours"))
+    assert [each["chat"] for each in chats.injected] == [telegram["session_key"]]
 
 
 def test_a_rotated_link_is_used_from_then_on_and_after_a_restart(installed, hub):
@@ -192,21 +204,6 @@ def test_an_issuer_that_is_no_longer_trusted_hears_nothing_more(installed, hub, 
     assert len(hub.requests) == before
 
 
-def leave_python_state(home, conversation, platform, delivered):
-    def write(path, value):
-        (home.path / "wakeshift" / path).parent.mkdir(parents=True, exist_ok=True)
-        (home.path / "wakeshift" / path).write_text(json.dumps(value))
-
-    def name(*parts):
-        return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:32] + ".json"
-
-    link = {"session": "s1", "platform": platform, "issuer": conversation.hub.url, "app": APP}
-    link |= {"link": conversation.link, "session_key": conversation.session_key}
-    write(f"links/{name('s1', conversation.hub.url, APP)}", link)
-    write(f"started/{name('s1')}", {"busy_until": 0, "started": {delivered.id: time.time()}, "published": {}})
-    write("servers.json", {"servers": {"ci": APP}})
-
-
 @pytest.mark.parametrize("platform", ["api_server", "cli"])
 def test_the_python_plugins_links_pins_and_history_carry_over(installed, home, hub, platform):
     conversation = hub.open("s1", APP)
@@ -241,3 +238,12 @@ def test_the_python_plugins_damaged_pins_refuse_beacons_until_they_are_mended(in
     assert "mend or delete wakeshift/servers.json" in chats.show(hub.beacon(APP))
     pins.unlink()
     assert chats.show(hub.beacon(APP)).startswith("Wakeshift: connected.")
+
+
+def test_data_of_a_newer_version_is_refused(installed, home, hub):
+    with installed().runner as first:
+        first.command("wakeshift")
+    with closing(sqlite3.connect(home.path / "plugin-data/wakeshift/state.sqlite3")) as state, state:
+        assert state.execute("UPDATE entries SET value = ? WHERE key = 'format'", [b"2"]).rowcount == 1
+    assert "from a newer version" in installed().show(hub.beacon(APP))
+    assert hub.requests == []

@@ -2,9 +2,10 @@
 
 import pytest
 
-from fixtures.mocks.wakeshift import REDEEM, Hub
-from fixtures.mocks.wakeshift_app import HERMES_TOOL, App
+from fixtures.mocks.wakeshift import KEYS, REDEEM, Hub
+from fixtures.mocks.wakeshift_app import APP, HERMES_TOOL, App
 from tests.harness import call, plugin, wait_until
+from tests.plugins.wakeshift_chat import kill_runner, leave_python_state
 
 ALLOW = "plugins.entries.wakeshift.allow_gateway_injection"
 WATCH = call(HERMES_TOOL, branch="main")
@@ -13,8 +14,10 @@ WATCH = call(HERMES_TOOL, branch="main")
 @pytest.fixture
 def app(hermes_new, home, serve):
     app = serve(App(serve(Hub())))
-    home.install(plugin("wakeshift"), {"issuers": app.hub.url})
-    home.configure(app.config)
+    # As for someone who comes from the Python plugin, whose setting is kept.
+    home.python_plugin("wakeshift", "def register(ctx): pass")
+    home.configure({**app.config, "plugins.entries.wakeshift.settings.issuers": app.hub.url})
+    home.cli("install", plugin("wakeshift"), "--yes", "--take-over")
     return app
 
 
@@ -55,14 +58,17 @@ def test_the_gateway_wakes_api_and_telegram_chats(hermes_new, app, home, model):
     gateway.telegram.wait_for_text("Noted: Build 3 passed")
 
     gateway.stop()
+    inherited = app.hub.open("other", APP)
+    leave_python_state(home, inherited, "api_server", delivered=inherited.publish("Build 0 passed"), server="my_ci")
     gateway.start()
+    wakes(model, inherited, "Build 6 passed", after=bystander)
     wakes(model, work, "Build 4 passed", after=subscribed)
     wakes(model, telegram, "Build 5 passed", after=in_telegram)
     gateway.telegram.wait_for_text("Noted: Build 5 passed")
 
     assert "Wakeshift: connected." in gateway.chat(WATCH).result
     assert app.calls[-1] == {"branch": "main", "harness": "hermes", "session_key": work.session_key}
-    assert sum("<wakeshift_message" in message for message in model.user_messages) == 5
+    assert sum("<wakeshift_message" in message for message in model.user_messages) == 6
     assert not saw_a_beacon(model, app)
 
 
@@ -82,9 +88,16 @@ def test_the_interactive_cli_is_woken(hermes_new, app, home, model):
         assert subscribed.prompt in str(cli.finish(turn).messages)
         cli.expect("Noted the first.")
         wait_until(lambda: held.acknowledged, "the acknowledgement")
+        kill_runner(cli.process)
         cli.finish(wakes(model, conversation, "Build 2 passed", after=subscribed))
     assert sum("<wakeshift_message" in message for message in model.user_messages) == 2
     assert not saw_a_beacon(model, app)
+
+
+def test_a_one_shot_chat_is_told_that_it_cannot_be_woken(hermes_new, app, home):
+    home.configure({ALLOW: True})
+    assert "cannot be woken" in hermes_new.chat(WATCH).result
+    assert [request.path for request in app.hub.requests] == [KEYS, REDEEM]
 
 
 def test_installing_on_an_older_hermes_says_so(hermes_old, home, serve):

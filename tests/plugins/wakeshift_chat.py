@@ -1,6 +1,11 @@
-"""A chat with the wakeshift plugin through `hermes-wasm run`."""
+"""What the wakeshift plugin's tests share."""
 
+import hashlib
 import json
+import time
+from contextlib import suppress
+
+import psutil
 
 from fixtures.mocks.wakeshift_app import ANSWER, APP, BEACON_KEY, PARAMETERS
 from tests.harness import plugin, wait_until
@@ -10,7 +15,7 @@ SCHEMA = {"name": TOOL, "parameters": PARAMETERS}
 
 
 class Chats:
-    """One runner. A chat is named by its session id."""
+    """One `hermes-wasm run`. A chat is named by its session id."""
 
     def __init__(self, home, hub, allowed=True, installed=False, issuers=None):
         self.hub = hub
@@ -61,3 +66,36 @@ class Chats:
     def wait_for_status(self, text):
         """Wait until /wakeshift, sent in the latest chat, says `text`."""
         wait_until(lambda: text in self.runner.command("wakeshift"), f"the status {text!r}")
+
+
+def leave_python_state(home, conversation, platform, delivered, server="ci"):
+    """Write the files that the Python plugin keeps for a conversation."""
+
+    def write(path, value):
+        (home.path / "wakeshift" / path).parent.mkdir(parents=True, exist_ok=True)
+        (home.path / "wakeshift" / path).write_text(json.dumps(value))
+
+    def name(*parts):
+        return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:32] + ".json"
+
+    link = {"session": conversation.thread, "platform": platform, "issuer": conversation.hub.url, "app": APP}
+    link |= {"link": conversation.link, "session_key": conversation.session_key}
+    write(f"links/{name(conversation.thread, conversation.hub.url, APP)}", link)
+    write(
+        f"started/{name(conversation.thread)}",
+        {"busy_until": 0, "started": {delivered.id: time.time()}, "published": {}},
+    )
+    write("servers.json", {"servers": {server: APP}})
+
+
+def kill_runner(hermes_process):
+    """Kill the plugin's runner under a Hermes that a test started."""
+
+    def find():
+        for child in psutil.Process(hermes_process.pid).children():
+            with suppress(psutil.Error):
+                if child.cmdline()[-2:] == ["serve", "wakeshift"]:
+                    return child
+        return None
+
+    wait_until(find, "a runner").kill()

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hermes_plugin::state::{DURABLE, MEMORY};
-use hermes_plugin::{Context, Result, files, inject};
+use hermes_plugin::{Context, Result, files, inject, log};
 
 use super::inbox::{self, REMEMBERED};
 use super::links::{Link, LinkId};
@@ -52,6 +52,11 @@ pub fn api_server_links() -> Result<()> {
         adopt(&old, &inject::bind(&format!("api_server:{}", old.session))?)?;
     }
     Ok(())
+}
+
+/// Old links that cannot be read must not stop the plugin's own.
+pub fn warn(error: impl std::fmt::Display) {
+    log::warning(format_args!("cannot take over the Python plugin's connections: {error:#}"));
 }
 
 fn adopt(old: &OldLink, chat: &str) -> Result<()> {

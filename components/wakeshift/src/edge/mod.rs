@@ -70,9 +70,7 @@ pub fn work(task: &str, payload: &str) -> Result<()> {
     if task == "listen" {
         return listener::run(&LinkId(payload.into()));
     }
-    if let Err(error) = inherit::api_server_links() {
-        log::warning(format_args!("cannot take over the Python plugin's connections: {error:#}"));
-    }
+    inherit::api_server_links().unwrap_or_else(inherit::warn);
     links::all()?.iter().try_for_each(listener::resume)
 }
 
@@ -81,7 +79,7 @@ fn current_chat() -> Result<Option<ChatInfo>> {
     check_format()?;
     let (Some(chat), Some(session)) = (context::chat(), context::session_id()) else { return Ok(None) };
     if chat.direct {
-        inherit::links(&session, &chat.id)?;
+        inherit::links(&session, &chat.id).unwrap_or_else(inherit::warn);
     }
     Ok(Some(chat))
 }
