@@ -5,6 +5,7 @@ mod tests;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 use sha2::{Digest, Sha256};
@@ -22,8 +23,10 @@ pub const MAX_BYTES: usize = 128 << 20;
 pub const SECTION: &str = "hermes-manifest";
 
 /// Names that componentize-py and ComponentizeJS leave in what they build.
-const INTERPRETERS: [(&str, &[&str]); 2] =
-    [("python", &["libcomponentize_py"]), ("javascript", &["ComponentizeJS", "StarlingMonkey"])];
+const INTERPRETERS: [(&str, &str); 3] =
+    [("libcomponentize_py", "python"), ("ComponentizeJS", "javascript"), ("StarlingMonkey", "javascript")];
+static INTERPRETER_FINDER: LazyLock<AhoCorasick> =
+    LazyLock::new(|| AhoCorasick::new(INTERPRETERS.map(|(marker, _)| marker)).expect("three short names"));
 
 const MAX_SECTIONS: usize = 100_000;
 const HEADER_BYTES: usize = 8;
@@ -124,8 +127,7 @@ pub struct Interfaces {
 impl Interfaces {
     /// Reads the component's own import and export sections, and not those of its inner parts.
     pub fn read(bytes: &[u8]) -> Result<Self, PackageError> {
-        let carries = |marker: &&str| AhoCorasick::new([marker]).is_ok_and(|finder| finder.is_match(bytes));
-        let interpreter = INTERPRETERS.iter().find(|(_, markers)| markers.iter().any(carries)).map(|(name, _)| *name);
+        let interpreter = INTERPRETER_FINDER.find(bytes).map(|found| INTERPRETERS[found.pattern().as_usize()].1);
         let mut interfaces = Self { interpreter, ..Self::default() };
         for section in sections(bytes)? {
             if section.id == IMPORTS {
