@@ -37,6 +37,7 @@ test *args: build _hermes
 
 # Run the long checks
 soak *args: build _hermes
+    cargo fetch --quiet --locked
     cargo fetch --quiet --locked --manifest-path fuzz/Cargo.toml
     python -m pytest --override-ini testpaths=soak --timeout 0 "$@"
 

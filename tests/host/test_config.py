@@ -244,6 +244,14 @@ def test_only_the_secrets_line_changes(home, config):
         assert cause in refused(home, "config", "guard", "GUARD_TOKEN", input=value)
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_variables_are_read_as_hermes_reads_them(home, config, newline):
+    for written, value in [("a b#c # note", "a b#c"), ("'a # b'", "a # b"), ('"say \\"$hi\\"" # note', 'say "$hi"')]:
+        lines = ["\ufeff# keys", "GUARD_TEXT=earlier", "", f"export GUARD_TEXT = {written}", "OTHER=1"]
+        (home.path / ".env").write_bytes(newline.join(lines).encode())
+        assert config("text", env={"GUARD_TEXT": "from the shell"}).stdout == f"{value}\n"
+
+
 def test_hermes_reads_back_the_secrets_that_were_stored(hermes, home):
     values = ["a b #c", "$HOME`x`", "it's", 'say "hi"', "back\\slash\\n", "x=y=="]
     secrets = {f"GUARD_S{number}": value for number, value in enumerate(values)}

@@ -35,7 +35,7 @@ def write_tarball(folder: Path) -> None:
         return entry
 
     with tarfile.open(folder / f"{name}.tar.gz", "w:gz", compresslevel=6) as tarball:
-        for path in (BINARY, ROOT / "README.md", *ROOT.glob("LICENSE*")):
+        for path in (BINARY, *ROOT.glob("README*"), *ROOT.glob("LICENSE*")):
             tarball.add(path, f"{name}/{path.name}", filter=without_owner)
 
 

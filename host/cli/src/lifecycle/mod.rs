@@ -33,7 +33,7 @@ impl<'a> Lock<'a> {
             fs::create_dir_all(home.root())?;
             // This makes the host folder too, and leaves the inbox ready for a file.
             create_private_dir(&home.inbox_folder())?;
-            let file = File::create(&path)?;
+            let file = File::options().write(true).create(true).truncate(false).open(&path)?;
             match file.try_lock() {
                 Err(TryLockError::WouldBlock) => {
                     terminal::while_showing("Waiting for another hermes-wasm command".into(), || file.lock())?;

@@ -23,7 +23,7 @@ impl EnvFile {
 
     /// The last value given to a variable.
     pub fn get(&self, name: &str) -> Option<String> {
-        String::from_utf8_lossy(&self.bytes).lines().rev().find_map(|line| assigned(line, name)).map(unquote)
+        lines(&self.bytes).rev().find_map(|line| assigned(&String::from_utf8_lossy(line), name).map(unquote))
     }
 
     /// Saves the file with one line for this variable, where its first one was, or with none.
@@ -32,7 +32,7 @@ impl EnvFile {
         let mut new_line = value.map(quote).transpose()?.map(|value| format!("{name}={value}{newline}"));
         let (bom, body) = self.bytes.split_at(if self.bytes.starts_with(BOM) { BOM.len() } else { 0 });
         let mut edited = Vec::new();
-        for line in body.split_inclusive(|byte| *byte == b'\n') {
+        for line in lines(body) {
             if assigned(&String::from_utf8_lossy(line), name).is_none() {
                 edited.extend(line);
             } else if let Some(new_line) = new_line.take() {
@@ -42,13 +42,18 @@ impl EnvFile {
             }
         }
         if let Some(new_line) = new_line {
-            if edited.last().is_some_and(|last| *last != b'\n') {
+            if edited.last().is_some_and(|last| !b"\r\n".contains(last)) {
                 edited.extend(newline.bytes());
             }
             edited.extend(new_line.bytes());
         }
         if edited == body { Ok(()) } else { Draft::write(&self.path, &[bom, &edited].concat())?.commit() }
     }
+}
+
+/// Each line with its ending: LF, CRLF or CR.
+fn lines(bytes: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    bytes.chunk_by(|byte, next| *byte != b'\n' && (*byte != b'\r' || *next == b'\n'))
 }
 
 /// What follows the `=`, if the line sets this variable.
