@@ -22,7 +22,7 @@ def run(bench: Bench) -> None:
         bench.report(f"cooldown, {name}", times["cooldown"], target)
 
     dispatch("ordinary commands", COMMANDS)
-    dispatch("a command that must be parsed", ["git add x && npm test"])
+    dispatch("a command that must be parsed", ['git commit -m "Fix the build" && npm test'])
     dispatch("100 KB heredoc", [heredoc(100_000, seed) for seed in range(4)], AtMost(0.0026))
     dispatch("100 KB heredoc, parsed", [f"{heredoc(100_000, seed)}\nnpm test" for seed in range(4)], AtMost(0.0026))
 

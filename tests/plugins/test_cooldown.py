@@ -256,6 +256,7 @@ def test_the_slash_command_explains_itself(guard, registries):
     registries.publish("npm", "a")
     for arguments in ("check npm i a", 'check "npm i a"', "Check `npm i a`"):
         assert "- a@1.0.0 is fine." in guard.slash(arguments)
+    assert guard.check("pip install -r /srv/a.txt ~/b.tar.gz")["unchecked"] == ["/srv/a.txt", "~/b.tar.gz"]
     assert "names no package" in guard.slash("check ls")
     for arguments in ("check", "check --json", "what"):
         assert "Usage" in guard.slash(arguments)

@@ -79,3 +79,15 @@ impl History {
         lines.join("\n")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_newer_format_is_refused() {
+        let stored = |format: u64| serde_json::json!({"format": format, "entries": []});
+        assert!(History::from_stored(Some(&stored(FORMAT))).is_ok());
+        assert!(matches!(History::from_stored(Some(&stored(FORMAT + 1))), Err(Error::Newer(_))));
+    }
+}

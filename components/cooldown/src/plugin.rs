@@ -130,7 +130,7 @@ fn answer(invocation: &str, arguments: &str) -> Result<(String, u8)> {
         }
         "check" if !command.is_empty() => {
             let report = check(command, read::shell(command), true)?;
-            Ok((if as_json { report.json().to_string() } else { report.explanation() }, report.verdict() as u8))
+            Ok((if as_json { report.json() } else { report.explanation() }, report.verdict() as u8))
         }
         other => {
             let usage = format!(

@@ -140,8 +140,8 @@ impl Report<'_> {
     }
 
     /// What `/cooldown check --json` says.
-    pub fn json(&self) -> Value {
-        let packages = |indirect: bool| -> Vec<Value> {
+    pub fn json(&self) -> String {
+        let packages = |indirect: bool| -> Value {
             let describe = |finding: &Finding| {
                 json!({
                     "ecosystem": finding.package.ecosystem(),
@@ -156,12 +156,14 @@ impl Report<'_> {
             };
             self.findings.iter().filter(|finding| finding.package.indirect == indirect).map(describe).collect()
         };
-        json!({
-            "verdict": self.verdict(),
-            "packages": packages(false),
-            "indirect": packages(true),
-            "unchecked": self.unchecked.iter().map(|item| shown(item, 2000)).collect::<Vec<_>>(),
-            "notes": self.notes(),
-        })
+        let unchecked = self.unchecked.iter().map(|item| shown(item, 2000)).collect::<Value>().to_string();
+        // Hermes attaches files whose paths are in a reply, so the host breaks them up. An escaped dot leaves no path
+        // in the text, and a program still reads the operand as it was typed.
+        let unchecked = if unchecked.contains('/') { unchecked.replace('.', r"\u002e") } else { unchecked };
+        let (verdict, notes) = (json!(self.verdict()), json!(self.notes()));
+        let (packages, indirect) = (packages(false), packages(true));
+        format!(
+            r#"{{"verdict":{verdict},"packages":{packages},"indirect":{indirect},"unchecked":{unchecked},"notes":{notes}}}"#
+        )
     }
 }

@@ -71,6 +71,7 @@ impl Catalog {
     }
 
     /// Fills the gaps from deps.dev, which has dates and remembers what an index has removed.
+    #[expect(clippy::mutable_key_type, reason = "a version only caches its own parsed parts")]
     pub fn complete_from(&mut self, history: &Self, ecosystem: Ecosystem) {
         let parse = |release: &Release| Version::parse(ecosystem, &release.version);
         let mut known: BTreeMap<_, _> =

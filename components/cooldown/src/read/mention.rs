@@ -1,8 +1,11 @@
-//! The quick test that lets most commands through without being parsed.
+//! The quick tests that let most commands through without being parsed.
 
 use std::sync::LazyLock;
 
+use super::table::{Action, lists};
 use super::tools;
+
+const MAX_PLAIN_BYTES: usize = 4096;
 
 /// The last eight letters of a word, in lower case.
 type Letters = u64;
@@ -44,4 +47,23 @@ pub fn mentions_installer(text: &str) -> bool {
         previous = byte;
     }
     false
+}
+
+/// Whether the command is plain words and separators, in which each installer is given some other job: `npm test`.
+pub fn plainly_installs_nothing(command: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b" -_./:=,@>;&|\n".contains(&byte);
+    command.len() <= MAX_PLAIN_BYTES
+        && command.bytes().all(is_plain)
+        && command.split([';', '&', '|', '\n']).all(|part| has_other_subcommand(part) || !mentions_installer(part))
+}
+
+fn has_other_subcommand(command: &str) -> bool {
+    let mut words = command.split_ascii_whitespace();
+    match (words.next().and_then(tools::by_name).map(|tool| tool.command.action), words.next()) {
+        (Some(Action::Choose(subcommands)), Some(word)) => {
+            word.bytes().all(|byte| byte.is_ascii_lowercase())
+                && !subcommands.iter().any(|subcommand| lists(subcommand.names, word))
+        }
+        _ => false,
+    }
 }

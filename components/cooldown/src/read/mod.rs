@@ -40,6 +40,9 @@ impl Reading {
 
 /// Reads a shell command.
 pub fn shell(command: &str) -> Reading {
+    if mention::plainly_installs_nothing(command) {
+        return Reading::default();
+    }
     read(command, |reader| _ = reader.script(command, None))
 }
 

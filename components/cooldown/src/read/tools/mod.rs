@@ -46,7 +46,7 @@ pub fn is_python(program: &Arg) -> bool {
 }
 
 /// Sees through letter case, Windows suffixes and versions: `Python3.13t.exe`, `pip-3.11`, `pnpm@9`.
-fn by_name(name: &str) -> Option<&'static Tool> {
+pub fn by_name(name: &str) -> Option<&'static Tool> {
     if let Some(tool) = BY_NAME.get(name) {
         return Some(tool);
     }
