@@ -322,3 +322,9 @@ def test_rule_17_open_requests_are_capped_and_take_no_threads(home, serve):
     assert puppet.fetch(f"{server.url}/", times=260) == {"200": 256, "ConnectionLimitReached": 4}
     assert threads[0] < 32 + psutil.cpu_count()
     assert puppet.fetch(f"{server.url}/")["status"] == 200
+
+
+def test_an_instance_can_make_more_requests_than_it_has_handles(home, mock):
+    request = {"do": "exchange", "url": f"{mock.url}/"}
+    assert start(home, rule(mock.url)).do("repeat", times=5000, step=request)["status"] == 200
+    assert len(mock.requests) == 5000

@@ -46,7 +46,7 @@ impl Program {
 
         let mut linker = Linker::new(&engine);
         wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
-        wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
+        crate::capabilities::http::add_to_linker(&mut linker)?;
         Everything::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
         let linked = linker
             .instantiate_pre(&component)

@@ -2,6 +2,7 @@
 
 mod connect;
 mod download;
+mod link;
 mod response;
 mod sender;
 
@@ -17,6 +18,7 @@ use url::Url;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 
 pub use self::download::download;
+pub(crate) use self::link::add_to_linker;
 pub(crate) use self::sender::Sender;
 use self::sender::{Failure, Timeouts};
 use crate::activity::Kind;
