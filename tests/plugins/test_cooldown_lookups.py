@@ -2,7 +2,10 @@
 
 import gzip
 import re
+import sqlite3
 import threading
+import time
+from contextlib import closing
 
 from tests.harness import ROOT, MockServer, Response, plugin
 from tests.plugins import cooldown_guard
@@ -154,3 +157,14 @@ def test_processes_share_look_ups_but_not_across_settings(home, start, registrie
     assert start(component="cooldown").passes("pip install -U a")
     assert registries.requests == []
     assert start(component="cooldown", min_age_days=60).asks("pip install a")
+
+
+def test_no_look_up_is_kept_for_over_ten_minutes(home, start, registries):
+    registries.publish("pypi", "a")
+    home.install(plugin("cooldown"), registries.settings())
+    assert start(component="cooldown").passes("pip install a a==1.0.0")
+    [database] = [path for path in home.path.glob("plugin-data/cooldown/*") if path.read_bytes().startswith(b"SQLite")]
+    with closing(sqlite3.connect(database)) as state:
+        rows = state.execute("SELECT expires_ms FROM entries WHERE key LIKE 'evidence/%' ORDER BY 1").fetchall()
+    floating, pinned = (expires_ms / 1000 - time.time() for (expires_ms,) in rows)
+    assert floating <= 120 < pinned <= 600
