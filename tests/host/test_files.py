@@ -231,6 +231,15 @@ def test_a_query_reads_its_database_and_does_nothing_else(home):
     assert (home.path / COMPANION).read_bytes() == before and not os.listdir(home.work)
 
 
+def test_a_query_sees_a_live_databases_latest_rows_and_an_endless_one_is_stopped(home):
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n"
+    puppet = start(home, query("SELECT revision FROM policy") + query(endless, "endless"))
+    with closing(sqlite3.connect(database(home), isolation_level=None)) as writer:
+        writer.executescript("PRAGMA journal_mode = WAL; UPDATE policy SET revision = 8")
+        assert puppet.do("query", grant="rows") == [{"revision": 8}]
+    assert "runs over 5s" in puppet.do("query", grant="endless")["error"]
+
+
 def test_text_that_a_query_makes_up_does_not_pass_as_the_operators(home):
     database(home)
     home.install(pack(home, query("SELECT 'made up' AS key, settings FROM policy")))

@@ -185,10 +185,18 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(14), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(14),
+            failure_persistence: None,
+            ..Default::default()
+        })]
 
         #[test]
-        fn rule_14_every_usual_encoding_is_found(secret in "[!-~][ -~é]{6,30}[!-~]", before in "[a-z:]{0,7}", after in "[a-z]{0,4}") {
+        fn rule_14_every_usual_encoding_is_found(
+            secret in "[!-~][ -~é]{6,30}[!-~]",
+            before in "[a-z:]{0,7}",
+            after in "[a-z]{0,4}",
+        ) {
             let redactor = Redactor::new([&secret]);
             let whole = format!("{before}{secret}{after}");
             for echo in [

@@ -100,7 +100,11 @@ fn a_remotes_path_has_no_host_or_credentials() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(11), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(11),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
     fn rule_11_a_folder_that_may_be_mounted_holds_no_protected_place(

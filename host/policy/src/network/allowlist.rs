@@ -140,7 +140,8 @@ impl Allowlist {
     /// Decides on a request. `url` must be the very value that is then sent. The first rule that matches counts.
     pub fn check(&self, method: &str, url: &Url) -> Result<Permit<'_>, Denial> {
         let below = || self.rules.iter().filter_map(|rule| Some((rule, rule.base.path_below(url)?)));
-        let summary = self.summarise(method, url);
+        let origin = url.origin().ascii_serialization();
+        let summary = self.bound.text(&format!("{method} {origin}{}", self.quote(url.path(), "…")));
         let deny = |reason: &str| Denial { detail: format!("{summary}: {reason}"), remedy: None };
 
         check_form(url).map_err(|fault| deny(&format!("the URL {fault}")))?;
@@ -148,7 +149,7 @@ impl Allowlist {
         let named_by = matched.map_or(NamedBy::Author, |(rule, _)| rule.named_by);
         let dial = Dial::new(url, named_by, self.api_server_port).map_err(|own| deny(&own.to_string()))?;
         let Some((rule, _)) = matched else {
-            let origin = Source::Literal(url.origin().ascii_serialization());
+            let origin = Source::Literal(origin);
             let (source, path) = below().next().map_or((&origin, url.path()), |(rule, path)| (&rule.source, path));
             return Err(Denial { remedy: self.remedy(source, method, path), ..deny("no network rule allows it") });
         };
@@ -156,27 +157,19 @@ impl Allowlist {
         Ok(Permit { dial, credential, summary, entrusted: &rule.entrusted, foreign: &rule.foreign })
     }
 
-    /// Leaves out the query, and the path of a URL that is a secret.
-    fn summarise(&self, method: &str, url: &Url) -> String {
-        let secret_rules = self.rules.iter().filter(|rule| matches!(rule.source, Source::Secret { .. }));
-        let below_secret = secret_rules.filter(|rule| !rule.base.path().is_empty()).find_map(|rule| {
-            // Whatever the origin, so that a mistaken one does not put the secret in the record.
-            url.path().strip_prefix(rule.base.path())
-        });
-        let path = below_secret.map_or(url.path().into(), |below| format!("/…{below}"));
-        let origin = url.origin().ascii_serialization();
-        self.bound.text(&format!("{method} {origin}{}", self.quote(&path, "…")))
-    }
-
     fn remedy(&self, source: &Source, method: &str, path: &str) -> Option<String> {
         let route = Value::from(format!("{method} {}", self.quote(path, "*")));
         METHODS.contains(&method).then(|| format!("[[network]]\nurl = {}\nallow = [{route}]", as_toml(source)))
     }
 
-    /// Redacts before it cuts, since half a secret would not be found.
-    fn quote(&self, path: &str, ellipsis: &str) -> String {
-        let path = self.bound.text(path);
-        path.char_indices().nth(MAX_QUOTED_PATH).map_or(path.clone(), |(end, _)| format!("{}{ellipsis}", &path[..end]))
+    /// A path for the record, with `gap` in place of a secret URL's path and of what is too long.
+    fn quote(&self, path: &str, gap: &str) -> String {
+        let secret_rules = self.rules.iter().filter(|rule| matches!(rule.source, Source::Secret { .. }));
+        let mut secret_paths = secret_rules.map(|rule| rule.base.path()).filter(|secret| !secret.is_empty());
+        let below_secret = secret_paths.find_map(|secret| path.strip_prefix(secret));
+        // Redacted before it is cut, since half a secret would not be found.
+        let path = self.bound.text(&below_secret.map_or(path.into(), |below| format!("/{gap}{below}")));
+        path.char_indices().nth(MAX_QUOTED_PATH).map_or(path.clone(), |(end, _)| format!("{}{gap}", &path[..end]))
     }
 }
 

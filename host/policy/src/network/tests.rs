@@ -123,8 +123,10 @@ fn only_the_origin_of_a_secret_url_is_ever_shown() {
     let allowlist = allowlist(lines, json!({"variables": {"HOOK": "https://good.test/t0ken?key=k3y"}}));
     assert_eq!(allowlist.destinations()[0].url, "https://good.test");
     assert_eq!(get(&allowlist, "https://good.test/t0ken?key=k3y").unwrap().summary, "GET https://good.test/…");
-    let denial = get(&allowlist, "https://good.test/t0ken/more").err().unwrap();
-    assert!(!format!("{denial:?}").contains("t0ken"), "{denial:?}");
+    for denied in ["https://good.test/t0ken/more", "http://good.test/t0ken"] {
+        let denial = get(&allowlist, denied).err().unwrap();
+        assert!(denial.remedy.is_some() && !format!("{denial:?}").contains("t0ken"), "{denial:?}");
+    }
 }
 
 #[test]
@@ -212,7 +214,7 @@ proptest! {
         let lines = FROM_SETTING.replace("GET", "PUT");
         let denial = allowlist(&lines, json!({})).check("GET", &url).err().unwrap();
         match denial.remedy {
-            Some(remedy) => prop_assert!(allowlist(&(lines + &remedy), json!({})).check("GET", &url).is_ok(), "{remedy}"),
+            Some(remedy) => prop_assert_eq!(allowlist(&(lines + &remedy), json!({})).check("GET", &url).err(), None),
             None => prop_assert!(denial.detail.contains("disguised")),
         }
     }
@@ -224,10 +226,12 @@ proptest! {
         url in "https?://(a\\.)?good\\.test(:81)?(/v1){0,2}/?[x0]",
     ) {
         let allowlist = literal(&base, &route);
-        let lists = |destination: &Destination| destination.allow.iter().filter_map(|route| route.strip_prefix("GET ")).any(|path| {
-            let listed = format!("{}{path}", destination.url);
-            listed.strip_suffix('*').map_or(url == listed, |prefix| url.starts_with(prefix))
-        });
+        let lists = |destination: &Destination| {
+            destination.allow.iter().filter_map(|route| route.strip_prefix("GET ")).any(|path| {
+                let listed = format!("{}{path}", destination.url);
+                listed.strip_suffix('*').map_or(url == listed, |prefix| url.starts_with(prefix))
+            })
+        };
         if let Ok(parsed) = Url::parse(&url) {
             prop_assert_eq!(allowlist.check("GET", &parsed).is_ok(), allowlist.destinations().iter().any(lists));
         }

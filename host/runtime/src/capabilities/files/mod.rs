@@ -10,6 +10,7 @@ mod survey;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use hermes_wasm_policy::manifest::FileGrant;
+use tokio::sync::Semaphore;
 
 pub use self::checkout::{Checkout, checkout};
 pub use self::fetch::fetch;
@@ -21,6 +22,9 @@ use crate::bindings::imports::files::{File, Host};
 use crate::bridge::Question;
 use crate::call::Call;
 use crate::instance::HostState;
+
+/// Each look-up is a process, and a plugin may have a thousand tasks.
+static LOOKUPS: Semaphore = Semaphore::const_new(4);
 
 impl Host for HostState {
     async fn read(&mut self, grant: String) -> Result<Vec<File>, Error> {
@@ -53,6 +57,7 @@ fn declared<'a>(call: &'a Call, grant: &str, kind: &str) -> Result<&'a FileGrant
 }
 
 async fn look_up(call: &Call, grant: String) -> Result<Found, Error> {
+    let _turn = LOOKUPS.acquire().await;
     let working_folder = call.context_text("working_folder");
     let answer = call.ask(Question::Fetch { grant: grant.clone(), working_folder }).await?;
     let outcome: Result<Found, Fault> = serde_json::from_value(answer)

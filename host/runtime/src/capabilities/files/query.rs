@@ -62,7 +62,7 @@ fn rows(connection: &Connection, sql: &str) -> Result<Vec<Value>, Stop> {
     if !statement.readonly() || statement.column_count() == 0 {
         return Err(Stop::NoQuery);
     }
-    let names: Vec<String> = statement.column_names().into_iter().map(String::from).collect();
+    let names: Vec<String> = statement.column_names().map(String::from).collect();
     let (mut cursor, mut rows, mut bytes) = (statement.query([])?, Vec::new(), 0);
     while let Some(row) = cursor.next()? {
         let mut object = Map::new();
