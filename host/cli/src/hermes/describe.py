@@ -18,8 +18,16 @@ version = re.search(r'^__version__ = "(.+)"', Path(spec.origin).read_text(encodi
 entry_points = importlib.metadata.entry_points()
 (launcher, *_) = [*entry_points.select(group="console_scripts", name="hermes"), None]
 
+stamp = package.parent / "install-stamp.json"
+versions = [
+    stamp.exists() and json.loads(stamp.read_bytes()).get("baseVersion"),
+    version and version[1],
+    launcher and launcher.dist and launcher.dist.version,
+]
+
 description = {
-    "version": version[1] if version else launcher and launcher.dist and launcher.dist.version,
+    # A checkout of a newer Hermes calls itself 0.0.0 until it is stamped.
+    "version": next((found for found in versions if found and found != "0.0.0"), "(unnumbered)"),
     "hooks": re.findall(r'"(\w+)"', hooks[1]) if hooks else None,
     "injects_into_chats": "allow_gateway_injection" in source,
     "has_computer_providers": (bundled / "computer_use").is_dir(),

@@ -60,7 +60,7 @@ impl Hermes {
     pub fn shortfalls(&self, manifest: &Manifest) -> Vec<String> {
         let (name, version) = (&manifest.name, &self.version);
         let mut shortfalls = Vec::new();
-        if let Some(needed) = manifest.requires_hermes.as_ref().filter(|needed| numbers(version) < numbers(needed)) {
+        if let Some(needed) = manifest.requires_hermes.as_ref().filter(|needed| self.is_before(needed)) {
             shortfalls.push(format!(
                 "{name} needs Hermes {needed} or later, and this is {version}, so not all of it will work."
             ));
@@ -86,7 +86,12 @@ impl Hermes {
 
     /// Whether a Python package of this name is loaded instead of a plugin folder, as older versions prefer.
     pub fn prefers_package(&self, name: &str) -> bool {
-        self.packaged_plugins.contains(name) && numbers(&self.version) < [0, 22, 0]
+        self.packaged_plugins.contains(name) && self.is_before("0.22")
+    }
+
+    fn is_before(&self, version: &str) -> bool {
+        let own = numbers(&self.version);
+        own != [0; 3] && own < numbers(version)
     }
 
     fn has_hook(&self, hook: &str) -> bool {

@@ -105,12 +105,8 @@ fn plugin_yaml(manifest: &Manifest) -> String {
         text += &format!("  {}:\n{}", yaml::string(name), setting_schema(setting));
     }
     for (name, secret) in &manifest.secrets {
-        let schema = [
-            ("type", json!("secret")),
-            ("env", json!(name)),
-            ("description", optional_line(&secret.description)),
-            ("required", json!(!secret.optional)),
-        ];
+        let schema =
+            [("type", json!("secret")), ("env", json!(name)), ("description", optional_line(&secret.description))];
         text += &format!("  {}:\n{}", yaml::string(name), fields("    ", schema));
     }
     text
@@ -124,12 +120,14 @@ fn setting_schema(setting: &Setting) -> String {
         SettingType::Boolean => "bool",
         SettingType::List | SettingType::Urls => "list",
     };
+    // Hermes warns of a required key that config.yaml lacks, wherever else it is set. So no secret is marked either.
+    let has_other_source = setting.variable.is_some() || setting.file_key.is_some() || setting.default.is_some();
     let schema = [
         ("type", json!(kind)),
         ("description", optional_line(&setting.description)),
         ("default", json!(setting.default)),
         ("choices", json!(setting.choices)),
-        ("required", json!(setting.required)),
+        ("required", json!(setting.required && !has_other_source)),
     ];
     fields("    ", schema)
 }
