@@ -41,6 +41,15 @@ class Bench:
         """Add a line that holds ten times the input to about ten times the cost."""
         self.report(name, {OURS: tenfold, str(GROWTH.times): usual}, GROWTH)
 
+    def use_newer_hermes(self) -> bool:
+        """Go on with the newer Hermes, or say that there is none."""
+        newer = next((found for found in Installation.configured() if not found.is_old), None)
+        if newer:
+            self.hermes = Hermes(newer, self.home)
+        else:
+            print("A case is left out: it needs Hermes 0.22 (see ./dev community-hermes).")
+        return newer is not None
+
     def count(self, samples: int) -> int:
         """How many samples to take, where a full run takes `samples`."""
         return max(samples // 10, min(samples, 2)) if self.quick else samples

@@ -87,8 +87,8 @@ impl Desktop {
         match read(self) {
             // The router came back on the other machine, and that answer was set aside.
             Err(Failure::HostChanged(_)) if any_host => read(self),
-            // The first cause says more than a restart that there was no time for.
-            Err(Failure::Unavailable(_)) if matches!(first, Failure::Lost(_)) => Err(first),
+            // The first cause says more: after a hang there is little time left for the second try.
+            Err(second) if second.is_of_connection() && matches!(first, Failure::Lost(_)) => Err(first),
             second => second,
         }
     }

@@ -14,4 +14,4 @@ pub mod state;
 pub mod status;
 pub mod tool;
 
-pub use state::{Situation, State};
+pub use state::{Activity, Situation, State};

@@ -9,20 +9,35 @@ use hermes_plugin::{Context, Json, Output, Part, Result, context, files, json, l
 use jiff::Timestamp;
 
 use crate::schedule::Claim;
-use crate::{Situation, State, cli, command, import, prompt, status, tool};
+use crate::state::is_telegram_dm;
+use crate::{Activity, Situation, State, cli, command, import, prompt, status, tool};
 
-hermes_plugin::export!(events: on_event, tools: on_tool, commands: on_command, cli: on_cli, worker: keep_time);
+hermes_plugin::export!(events: on_event, observer: on_message, tools: on_tool, commands: on_command, cli: on_cli, worker: keep_time);
 
 const STATE_KEY: &str = "idle";
 /// The longest sleep, and so how soon the timer notices a change of settings.
 const TICK: Duration = Duration::from_secs(60);
 
 fn on_event(event: Event) -> Result<()> {
-    let from_user = matches!(event, Event::TurnStarted(_)) && context::injection_key().is_none();
-    if telegram_chat().is_some() {
-        update(|state, situation| state.note_activity(situation, from_user))?;
+    let activity = match event {
+        Event::TurnStarted(_) if context::injection_key().is_none() => Activity::OtherTurn,
+        _ => Activity::Agent,
+    };
+    note(activity, telegram_chat())
+}
+
+fn on_message(_hook: &str, fields: Json) -> Result<()> {
+    // This comes before the turn, and so has no chat in its context. A Telegram chat's id is its session key.
+    note(Activity::Message, fields["session_key"].as_str().filter(|key| is_telegram_dm(key)).map(String::from))
+}
+
+fn note(activity: Activity, telegram_chat: Option<String>) -> Result<()> {
+    if telegram_chat.is_none() {
+        return Ok(());
     }
-    Ok(())
+    update(|state, situation| {
+        state.note(activity, &Situation { telegram_chat: telegram_chat.clone(), ..situation.clone() })
+    })
 }
 
 fn on_tool(_name: &str, arguments: Json) -> Result<Vec<Part>> {

@@ -20,6 +20,19 @@ pub struct State {
     pub last_result: Option<String>,
     /// What could not be imported, until the operator next changes something.
     pub last_error: Option<String>,
+    /// Whether this Hermes has been seen to announce the user's own messages.
+    hears_messages: bool,
+}
+
+/// Something that happened in a chat.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Activity {
+    /// The gateway admitted a message that the user wrote.
+    Message,
+    /// A turn began that is no check-in. A finished background job or another plugin can start one too.
+    OtherTurn,
+    /// A check-in's turn began, or any turn ended.
+    Agent,
 }
 
 /// The bound chat, and how long it has been silent.
@@ -48,7 +61,14 @@ pub struct Situation {
 
 impl Default for State {
     fn default() -> Self {
-        Self { format: FORMAT, binding: None, settings: Settings::default(), last_result: None, last_error: None }
+        Self {
+            format: FORMAT,
+            binding: None,
+            settings: Settings::default(),
+            last_result: None,
+            last_error: None,
+            hears_messages: false,
+        }
     }
 }
 
@@ -73,8 +93,10 @@ impl State {
         self.binding.as_ref().is_some_and(|binding| Some(&binding.chat) == situation.telegram_chat.as_ref())
     }
 
-    /// Notes that a turn began or ended. A message from the user also ends the back-off.
-    pub fn note_activity(&mut self, situation: &Situation, from_user: bool) {
+    /// Ends the silence, if this is the bound chat. Only the user ends the back-off too.
+    pub fn note(&mut self, activity: Activity, situation: &Situation) {
+        self.hears_messages |= activity == Activity::Message;
+        let from_user = activity == Activity::Message || (activity == Activity::OtherTurn && !self.hears_messages);
         if self.is_called_from_bound_chat(situation)
             && let Some(binding) = &mut self.binding
         {

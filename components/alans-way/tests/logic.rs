@@ -1,7 +1,7 @@
 //! The plugin's logic, without a host.
 
 use alans_way::cli::Request;
-use alans_way::{Situation, State, command, import, prompt, status, tool};
+use alans_way::{Activity, Situation, State, command, import, prompt, status, tool};
 use hermes_plugin::{Json, json};
 use jiff::{SignedDuration, Timestamp};
 
@@ -53,13 +53,26 @@ fn ignored_check_ins_double_their_wait_up_to_a_week_and_a_reply_starts_over() {
         situation.now = due;
         assert!(state.claim(&situation).is_some());
         assert_eq!(state.claim(&situation), None);
-        state.note_activity(&situation, false);
+        state.note(Activity::Agent, &situation);
         hours.push(due.duration_since(start).as_hours());
     }
     assert_eq!(hours, [2, 6, 14, 30, 62, 126, 254, 422, 590]);
 
-    state.note_activity(&situation, true);
+    state.note(Activity::Message, &situation);
     assert_eq!(state.next_check_in(&situation).unwrap().timestamp().duration_since(situation.now).as_hours(), 2);
+}
+
+#[test]
+fn a_turn_that_the_user_did_not_start_is_no_reply_where_hermes_tells_them_apart() {
+    for (announces_messages, unanswered) in [(true, 1), (false, 0)] {
+        let (mut state, later) = (bound(MONDAY, &[]), at("2026-10-05T17:00-05:00"));
+        if announces_messages {
+            state.note(Activity::Message, &at(MONDAY));
+        }
+        state.claim(&later).unwrap();
+        state.note(Activity::OtherTurn, &later);
+        assert_eq!(state.binding.unwrap().unanswered, unanswered);
+    }
 }
 
 #[test]
@@ -68,8 +81,8 @@ fn another_chats_turns_do_not_count() {
     let before = state.clone();
     let elsewhere =
         Situation { telegram_chat: Some("agent:main:telegram:dm:7".into()), ..at("2026-10-05T15:00-05:00") };
-    state.note_activity(&elsewhere, true);
-    assert_eq!(state, before);
+    state.note(Activity::Message, &elsewhere);
+    assert_eq!(state.binding, before.binding);
 }
 
 #[test]
@@ -107,7 +120,7 @@ fn a_released_claim_is_due_again_unless_the_user_wrote() {
     let claim = state.claim(&situation).unwrap();
     state.release(&claim);
     assert_eq!(state.claim(&situation), Some(claim.clone()));
-    state.note_activity(&situation, true);
+    state.note(Activity::Message, &situation);
     state.release(&claim);
     assert_eq!(state.claim(&situation), None);
 }
@@ -165,9 +178,8 @@ fn a_pause_is_given_as_people_say_it() {
         let state = bound(MONDAY, &[&format!("pause {words}")]);
         assert!(status::sentence(&state, &at(MONDAY)).ends_with(&format!("paused until {end}.")), "{words}");
         assert_eq!(next(&state, MONDAY), Json::Null);
-        assert_eq!(state.next_check_in(&at(MONDAY)).unwrap().timestamp().max(end.parse().unwrap()), {
-            end.parse::<Timestamp>().unwrap().max("2026-10-05T16:01-05:00".parse().unwrap())
-        });
+        let resumed = end.max("2026-10-05T16:01-05:00").parse::<Timestamp>().unwrap();
+        assert_eq!(state.next_check_in(&at(MONDAY)).unwrap().timestamp(), resumed);
     }
 }
 

@@ -66,9 +66,9 @@ class Exchange:
 
     def answer(self, question: Fields) -> Fields:
         if question["is_action"]:
-            # The runner counts too, but a new runner that takes over a call starts from nothing.
+            # The runner counts too, but it is the process that runs the plugin's code.
             if self.has_acted:
-                raise PluginError("its runner ended during the action, which is not repeated")
+                raise PluginError("one approved input allows one action")
             self.has_acted = True
         try:
             result = self._child.call(*(question[key] for key in ("server", "env", "tool", "arguments", "seconds")))

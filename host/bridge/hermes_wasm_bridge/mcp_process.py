@@ -17,6 +17,8 @@ GRACE_SECONDS = 3
 # What a program needs of the environment to run at all. Hermes's keys stay out.
 _INHERITED = frozenset(
     {"PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR"}
+    | {"XDG_CACHE_HOME", "XDG_CONFIG_DIRS", "XDG_CONFIG_HOME", "XDG_CURRENT_DESKTOP", "XDG_DATA_DIRS"}
+    | {"XDG_DATA_HOME", "XDG_RUNTIME_DIR", "XDG_SESSION_TYPE", "XDG_STATE_HOME"}
     | {"APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROGRAMDATA", "PROGRAMFILES"}
     | {"SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE", "WINDIR"}
 )
@@ -56,8 +58,9 @@ class Command:
         arguments, variables = block.get("args") or [], block.get("env") or {}
         if not isinstance(arguments, list) or not isinstance(variables, dict):
             raise StartError(f"mcp_servers.{server} needs a list for args and a mapping for env")
-        env = {name: text for name, text in os.environ.items() if name.upper() in _INHERITED or name.startswith("XDG_")}
-        env |= {**flags, **{str(name): str(value) for name, value in variables.items()}}
+        env = {name: text for name in _INHERITED if (text := os.getenv(name)) is not None}
+        env.update(flags)
+        env.update((str(name), str(value)) for name, value in variables.items())
         name = os.path.expanduser(str(block["command"]).strip())
         if name in _NODE_COMMANDS:
             from hermes_constants import with_hermes_node_path

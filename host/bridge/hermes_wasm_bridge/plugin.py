@@ -73,6 +73,11 @@ class Plugin:
             from .computer import Provider
 
             ctx.register_computer_use_provider(Provider(self))
+        elif self.spec["computer_use"] is not None:
+            from importlib.util import find_spec
+
+            if not find_spec("plugins.computer_use"):
+                self.warn("this Hermes has no computer-use providers, so it does not drive the desktop")
         # A provider's loader forwards hooks, which the ordinary loader registers too.
         if type(ctx).__name__.endswith("Collector"):
             return

@@ -77,8 +77,12 @@ class Runner:
     def _converse(self, channel: socket.socket, start: bytes, answerer: Answerer | None) -> Fields:
         reply: Fields = wire.receive(channel, start)
         while "question" in reply:
-            channel.sendall(wire.encode(_attempt(answerer, reply)))
-            reply = wire.receive(channel)
+            try:
+                channel.sendall(wire.encode(_attempt(answerer, reply)))
+                reply = wire.receive(channel)
+            except ConnectionError as error:
+                # The call has begun and may have acted, so no other runner may take it.
+                raise EOFError from error
         return reply
 
     def _open_channel(self, kind: str) -> socket.socket:

@@ -8,7 +8,8 @@ use crate::bindings::guest::computer_provider::{
 use crate::exports::values::Take;
 use crate::request::Fields;
 
-const MODES: &[(&str, CaptureMode)] = &[("som", CaptureMode::Som), ("vision", CaptureMode::Vision), ("ax", CaptureMode::Ax)];
+const MODES: &[(&str, CaptureMode)] =
+    &[("som", CaptureMode::Som), ("vision", CaptureMode::Vision), ("ax", CaptureMode::Ax)];
 const BUTTONS: &[(&str, Button)] = &[("left", Button::Left), ("right", Button::Right), ("middle", Button::Middle)];
 const DIRECTIONS: &[(&str, Direction)] =
     &[("down", Direction::Down), ("up", Direction::Up), ("left", Direction::Left), ("right", Direction::Right)];
@@ -40,9 +41,10 @@ pub(super) fn input(method: &str, fields: &mut Fields) -> Result<Input, String> 
             direction: choice(fields, "direction", DIRECTIONS)?,
             ticks: whole(fields.take("amount"), "amount")?.unwrap_or(3),
         }),
-        "set_value" => {
-            Gesture::SetValue(SetValue { element: whole(fields.take("element"), "element")?, value: fields.text("value") })
-        }
+        "set_value" => Gesture::SetValue(SetValue {
+            element: whole(fields.take("element"), "element")?,
+            value: fields.text("value"),
+        }),
         "type_text" => Gesture::TypeText(fields.text("text")),
         "key" => Gesture::Key(fields.text("keys")),
         "focus_app" => Gesture::Focus(fields.text("app")),
@@ -58,7 +60,9 @@ pub(super) fn input(method: &str, fields: &mut Fields) -> Result<Input, String> 
 fn choice<T: Copy>(fields: &mut Fields, name: &str, choices: &[(&str, T)]) -> Result<T, String> {
     let Some(given) = fields.optional_text(name).filter(|given| !given.is_empty()) else { return Ok(choices[0].1) };
     let found = choices.iter().find(|(word, _)| *word == given).map(|(_, value)| *value);
-    found.ok_or_else(|| format!("{name} must be one of {}", Vec::from_iter(choices.iter().map(|(word, _)| *word)).join(", ")))
+    found.ok_or_else(|| {
+        format!("{name} must be one of {}", Vec::from_iter(choices.iter().map(|(word, _)| *word)).join(", "))
+    })
 }
 
 /// Models also write numbers as text, and pixels with a fraction.
