@@ -67,7 +67,7 @@ def start(home, wiki):
 
 def test_the_audit_says_where_messages_go(home, wiki):
     audit = home.cli("audit", plugin("ai-memory"), "--strict").stdout
-    assert re.search(rf"It can send your messages.* to 127.0.0.1:{wiki.port}", audit)
+    assert re.search(rf"It can send this to 127.0.0.1:{wiki.port}:\s+your messages", audit)
     assert "replies" not in audit and "history" not in audit
 
 

@@ -36,7 +36,7 @@ def test_a_turn_recalls_uses_the_tools_mirrors_and_is_captured(hermes, home, wik
         call("ai_memory_status"),
         remember("add", content="Likes tea"),
         remember("add", content="Has two cats"),
-        remember("replace", old_text="tea", content="Likes coffee"),
+        remember("replace" if hermes.is_old else "patch", old_text="Likes tea", content="Likes coffee"),
         "A PRIVATE REPLY",
         prompt="When is the release?",
     )
@@ -94,6 +94,24 @@ def test_no_turn_is_lost_while_the_server_is_down_or_hanging(hermes_old, wiki):
     wiki.start()
     hermes_old.chat(prompt="Back again")
     assert wiki.prompts == ["While down", "While hanging", "Back again"]
+
+
+def test_a_turn_is_captured_though_hermes_exits_without_its_handlers(hermes_old, home, wiki):
+    wiki.delay = 0.2
+    hermes_old.cli("-z", home.model.script("Done.", prompt="Only this").prompt)
+    wait_until(lambda: wiki.prompts == ["Only this"], "the capture", timeout=20)
+
+
+def test_a_cron_job_recalls_but_writes_nothing_and_leaves_the_handoff(hermes_new, home, wiki):
+    wiki.put("release.md", "The release is on Friday.")
+    wiki.handoffs = [Handoff("Finish the parser.")]
+    steps = call("ai_memory_write", path="a.md", body="A"), remember("add", content="Likes tea")
+    turn = home.model.script(*steps, prompt="Check the release")
+    created = hermes_new.cli("cron", "create", "every 1h", turn.prompt).stdout
+    hermes_new.cli("cron", "run", created.partition("Created job:")[2].split()[0])
+    assert "Friday" in turn.user_message
+    assert "cannot write" in turn.results[0] and json.loads(turn.results[1])["success"]
+    assert {request.path for request in wiki.requests} == {"/admin/search"}
 
 
 def test_gateway_sessions_share_one_runner_and_outlive_it(hermes, home, wiki):
@@ -154,6 +172,7 @@ def test_the_other_subcommands_are_the_hosts(hermes_old, home, wiki):
     home.configure({"plugins.enabled": []})
     hermes_old.cli("ai-memory", "link")
     assert home.config["plugins"]["enabled"] == ["ai-memory"]
+    assert "up to date" in hermes_old.cli("ai-memory", "update").stdout
 
 
 def test_a_sessions_end_never_overtakes_its_last_turn(hermes, wiki):

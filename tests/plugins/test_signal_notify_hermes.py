@@ -34,7 +34,8 @@ def test_each_way_that_a_turn_stops_sends_its_text(hermes, home, signal):
         cli.answer("deny")
         cli.finish(turn)
 
-        turn = cli.begin(call("clarify", question="Which branch?", choices=["main", "next"]), "On main.")
+        question = {"question": "Which branch?", "choices": ["main", "next"]}
+        turn = cli.begin(call("clarify", **(question if hermes.is_old else {"questions": [question]})), "On main.")
         signal.wait_for_text("❓")
         cli.expect("Which branch?")
         cli.type("\r")
@@ -59,6 +60,11 @@ def test_the_last_text_survives_exit_and_follows_the_python_plugins_settings(her
     assert (text.recipient, without_session(text.message)) == ("+12025550142", "⏸ Hermes paused\nGood…")
 
 
+def test_the_last_text_survives_an_exit_without_handlers(hermes_old, home, signal):
+    hermes_old.cli("-z", home.model.script("Only this.").prompt)
+    signal.wait_for_text("Only this.", timeout=20)
+
+
 def test_turns_go_on_while_signal_cli_hangs(hermes_old, home, signal):
     signal.delay = math.inf
     gateway = hermes_old.gateway()
@@ -69,11 +75,11 @@ def test_turns_go_on_while_signal_cli_hangs(hermes_old, home, signal):
     signal.stop()
 
 
-def test_the_test_command_exits_with_the_outcome(hermes, signal):
-    assert hermes.cli("signal-notify", "test", "Hello", "there").stdout == "Sent.\n"
+def test_the_test_command_exits_with_the_outcome(hermes_old, signal):
+    assert hermes_old.cli("signal-notify", "test", "Hello", "there").stdout == "Sent.\n"
     assert signal.messages == ["Hello there"]
 
     signal.failures[HOME_CHANNEL] = "IDENTITY_FAILURE"
-    failed = hermes.cli("signal-notify", "test", check=False)
+    failed = hermes_old.cli("signal-notify", "test", check=False)
     assert failed.returncode == 1
     assert "safety number" in failed.stderr

@@ -103,7 +103,10 @@ class Provider(MemoryProvider):  # type: ignore[misc]
         self._tell("queue_prefetch", session_id, query=query)
 
     def on_memory_write(self, action: str, target: str, content: str, metadata: Fields | None = None) -> None:
-        old = {"previous": (metadata or {}).get("previous_content"), "fragment": (metadata or {}).get("old_text")}
+        old: Fields = {
+            "previous": (metadata or {}).get("previous_content"),
+            "fragment": (metadata or {}).get("old_text"),
+        }
         self._tell("on_memory_write", action=action, target=target, content=content, **old)
 
     def on_delegation(self, task: str, result: str, **kwargs: Any) -> None:

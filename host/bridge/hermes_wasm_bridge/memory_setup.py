@@ -29,17 +29,17 @@ def schema(plugin: Plugin) -> list[Fields]:
     settings = [
         {
             "key": key,
-            "description": setting["description"] or key,
+            "description": _printable(setting["description"] or key),
             "required": setting["required"],
             "default": _in_effect(plugin, key),
-            "choices": setting["choices"] if setting["type"] == "string" else None,
+            "choices": [*map(_printable, setting["choices"] or ())] if setting["type"] == "string" else [],
         }
         for key, setting in plugin.spec["settings"].items()
     ]
     secrets = [
         {
             "key": key,
-            "description": secret["description"] or key,
+            "description": _printable(secret["description"] or key),
             "required": not secret["optional"],
             "secret": True,
             "env_var": key,
@@ -66,10 +66,16 @@ def save(plugin: Plugin, values: Fields) -> None:
 
 def _in_effect(plugin: Plugin, key: str) -> str:
     try:
-        return _text(plugin.operator.setting(key))
+        value = plugin.operator.setting(key)
     except PluginError:
         # The wizard lists every provider, and must not fail with this one.
-        return _text(plugin.spec["settings"][key]["default"])
+        value = plugin.spec["settings"][key]["default"]
+    return _printable(_text(value))
+
+
+def _printable(text: str) -> str:
+    """The wizard writes the author's words to the terminal as they are."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def _text(value: Any) -> str:
