@@ -168,9 +168,11 @@ class Home:
         self.new_log("run").write_text(done.stderr)
         return [json.loads(line) for line in done.stdout.split("\n") if line]
 
-    def runner(self, plugin: Argument, settings: Settings | None = None, env: Env | None = None) -> Runner:
+    def runner(
+        self, plugin: Argument, settings: Settings | None = None, env: Env | None = None, flags: Iterable[str] = ()
+    ) -> Runner:
         """Start `hermes-wasm run`, to be driven line by line."""
-        command = [BINARY, "run", plugin, *_set_flags(settings)]
+        command = [BINARY, "run", plugin, *_set_flags(settings), *flags]
         runner = Runner([str(part) for part in command], {**self.env, **(env or {})}, self.work, self.new_log("run"))
         self.cleanup.callback(runner.kill)
         return runner

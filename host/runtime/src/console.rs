@@ -17,7 +17,9 @@ impl Console {
     /// What was printed since the last time, if anything.
     pub(crate) fn take(&self) -> Option<String> {
         let printed = std::mem::take(&mut *self.0.lock());
-        (!printed.is_empty()).then(|| String::from_utf8_lossy(&printed).trim().to_owned())
+        // Rust's hint after a panic cannot be followed: a guest has no environment.
+        let hint = "note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace";
+        (!printed.is_empty()).then(|| String::from_utf8_lossy(&printed).replace(hint, "").trim().to_owned())
     }
 }
 

@@ -8,6 +8,7 @@ use hermes_wasm_policy::data::{DataClass, Export, MEMORY_METHODS, Route};
 use hermes_wasm_policy::manifest::Manifest;
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use wasmtime::component::ResourceTableError;
 
 use crate::limits;
 
@@ -72,12 +73,20 @@ impl From<String> for Failure {
 
 impl From<wasmtime::Error> for Failure {
     fn from(error: wasmtime::Error) -> Self {
+        let cause = match error.root_cause().to_string() {
+            _ if matches!(error.downcast_ref(), Some(ResourceTableError::Full)) => {
+                format!("it passed its limit of {} open handles", limits::HANDLES)
+            }
+            // wasmtime has no type for this one.
+            cause if cause.contains("fuel") => format!("it passed its limit of {} MiB for one message", limits::MESSAGE_BYTES >> 20),
+            cause => cause,
+        };
         let trace = error.downcast_ref::<wasmtime::WasmBacktrace>().map(ToString::to_string).unwrap_or_default();
-        let is_library =
-            |name: &&str| ["std", "core", "alloc", "__rustc"].iter().any(|library| name.starts_with(library));
-        let functions = trace.lines().filter_map(|frame| Some(frame.split_once('!')?.1));
-        let own_functions = functions.filter(|name| name.contains("::") && !name.starts_with('<') && !is_library(name));
-        Self::Crashed(own_functions.take(3).fold(error.root_cause().to_string(), |text, name| text + "\n  in " + name))
+        // A Rust function is named as `path::to::function::hHASH`.
+        let functions = trace.lines().filter_map(|frame| Some(frame.split_once('!')?.1.rsplit_once("::h")?.0));
+        let libraries = ["<", "std::", "core::", "alloc::", "dlmalloc::", "hermes_plugin::"];
+        let own_functions = functions.filter(|name| !libraries.iter().any(|library| name.starts_with(library)));
+        Self::Crashed(own_functions.take(3).fold(cause, |text, name| text + "\n  in " + name))
     }
 }
 
@@ -151,6 +160,12 @@ impl Entry {
         }
         if let Some(declared) = &self.fields {
             fields.retain(|field, _| declared.contains(&field.as_str()));
+        }
+        // Hermes puts the start of an exception's text into some reasons, as `local_processing_error(TEXT)`.
+        if let Some(Value::String(reason)) = fields.get_mut("turn_exit_reason")
+            && let Some(bracket) = reason.find('(').filter(|bracket| reason[..*bracket].contains("error"))
+        {
+            reason.truncate(bracket);
         }
         if let (Some(keys), Some(arguments)) = (&self.argument_keys, fields.get_mut("args")) {
             match arguments {

@@ -1,0 +1,99 @@
+"""Sandbox rules 15 to 17 and 21: a guest that takes too much is stopped, and the next call works."""
+
+import json
+import threading
+
+import pytest
+
+from tests.harness import MockServer, Response, hook
+from tests.host.puppets import COMMAND, TOOL, cue, do, puppet, results, say, steps, tool
+
+
+def run(home, plugin, *actions, deadline=60):
+    lines = "".join(json.dumps(tool(action)) + "\n" for action in actions)
+    done = home.cli("run", plugin, "--deadline", str(deadline), input=lines)
+    return results(map(json.loads, done.stdout.splitlines())), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("allowed", "excess", "cause"),
+    [
+        (do("repeat", times=1000, step=say(1)), do("spin"), "deadline of 3s"),
+        (do("sleep", ms=1), do("sleep", ms=600_000), "deadline of 3s"),
+        (do("allocate", mebibytes=20), do("allocate", mebibytes=257), "memory limit of 256 MiB"),
+        (say(1), do("recurse"), "call stack exhausted"),
+        (say(1), do("panic", message="a bug"), "a bug"),
+    ],
+    ids=["spinning", "sleeping", "hungry", "recursing", "trapping"],
+)
+def test_rules_15_and_16_a_runaway_guest_is_stopped(home, allowed, excess, cause):
+    (before, stopped, after), _ = run(home, puppet(home, TOOL), allowed, excess, allowed, deadline=3)
+    assert cause in stopped["error"]
+    assert before == after and not isinstance(after, dict)
+
+
+def test_rules_15_and_16_a_dripping_server_is_cut_off_at_the_deadline(home, serve):
+    closed = threading.Event()
+
+    def drip():
+        try:
+            while True:
+                yield "."
+                server.pause(0.05)
+        finally:
+            closed.set()
+
+    server = serve(MockServer(lambda request: Response(200, drip() if request.path == "/drip" else "whole")))
+    plugin = puppet(home, TOOL, f'[[network]]\nurl = "{server.url}"\nallow = ["GET /*"]')
+    runner = home.runner(plugin, flags=["--deadline", "3"])
+    assert "deadline" in runner.send(tool(do("http", url=f"{server.url}/drip")))["error"]
+    assert closed.wait(60)
+    assert json.loads(runner.result(tool(do("http", url=f"{server.url}/whole"))))["body"] == "whole"
+
+
+def test_a_panic_names_its_place_and_function(home):
+    [answer], _ = run(home, puppet(home, TOOL), do("panic", message="a bug"))
+    assert "action.rs" in answer["error"] and "in puppet::action::Action::perform\n" in answer["error"] + "\n"
+
+
+def test_rule_17_an_answer_has_a_size_limit(home):
+    lines = [{"command": "puppet", "args": json.dumps(do("fill", bytes=size))} for size in (10 << 20, (64 << 20) + 1)]
+    fits, excess = home.run(puppet(home, COMMAND), lines)
+    assert len(fits["result"]) == 10 << 20
+    assert "limit of 64 MiB" in excess["error"]
+
+
+def test_rule_17_handles_are_limited(home):
+    (fits, excess, after), _ = run(home, puppet(home, TOOL), do("hoard", count=1000), do("hoard", count=5000), say(1))
+    assert (fits, after) == (1000, 1)
+    assert "limit of 4096 open handles" in excess["error"]
+
+
+def test_rule_17_the_log_is_limited_in_size_and_rate(home):
+    flood = do("repeat", times=1500, step=do("log", message="again"))
+    _, log = run(home, puppet(home, TOOL), do("log", message="x" * 100_000), flood)
+    long, *repeats, notice = log.splitlines()
+    assert 8000 < len(long) < 9000 and long.endswith("(cut)")
+    assert len(repeats) == 999 and "limit of 1000 log lines" in notice
+
+
+def test_rule_21_a_guest_cannot_forge_a_log_line_or_steer_the_terminal(home):
+    text = "one\nerror hermes: two\x1b[2J\u202e"
+    _, log = run(home, puppet(home, TOOL), steps(do("log", message=text), do("print", message=text)))
+    assert log.count("one") == 2 and "\x1b" not in log and "\u202e" not in log
+    assert not any(line.startswith("error") for line in log.splitlines())
+
+
+def test_the_queue_keeps_each_sessions_order_and_is_flushed_at_the_end(home):
+    def event(session, number, ms):
+        return hook(
+            "pre_llm_call",
+            session_id=session,
+            user_message=cue(steps(do("sleep", ms=ms), do("log", message=f"done {session}{number}"))),
+        )
+
+    plugin = puppet(home, '[hooks.pre_llm_call]\nsees = ["user-message"]')
+    with home.runner(plugin) as runner:
+        for number, ms in enumerate([200, 0, 50, 0]):
+            runner.send(event("a", number, ms))
+    assert [line[-2:] for line in runner.stderr.splitlines() if ": done " in line] == ["a0", "a1", "a2", "a3"]
