@@ -8,6 +8,10 @@ pub mod imports {
         world: "imports",
         additional_derives: [PartialEq, Clone],
         generate_unused_types: true,
+        with: {
+            "hermes:plugin/types@0.1.0/error": crate::error::Error,
+            "hermes:plugin/mcp@0.1.0/call-error": crate::error::CallError,
+        },
     });
 }
 

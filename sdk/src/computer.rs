@@ -35,7 +35,8 @@ pub trait Provider: Default + Serialize + DeserializeOwned {
 /// A private child of the MCP server that the manifest's `[mcp]` names.
 pub mod mcp {
     use crate::bindings::imports::hermes::plugin::mcp as host;
-    pub use host::{CallError, HeldImage, ToolReply};
+    pub use crate::error::CallError;
+    pub use host::{HeldImage, ToolReply};
 
     /// Calls a tool: a read tool in any provider call, an action tool once in [`perform`](super::Provider::perform).
     pub fn call(server: &str, tool: &str, arguments: &crate::Json) -> Result<ToolReply, CallError> {

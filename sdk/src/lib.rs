@@ -16,13 +16,15 @@
 //! assert_eq!(check(call).unwrap(), Verdict::Pass);
 //! ```
 //!
-//! [`export!`] lists the functions that the host can call. The modules are what a plugin can ask of the host, and
-//! work only inside it: keep logic apart from them, and it tests natively.
+//! [`export!`] lists the functions that the host can call. The modules, other than [`text`], are what a plugin can ask of
+//! the host, and work only inside it: keep logic apart from them, and it tests natively.
 //!
 //! Instances are disposable, so globals do not last. Keep what must outlive a call in [`state`].
 
 #[doc(hidden)]
 pub mod bindings;
+mod deadline;
+mod error;
 mod export;
 mod values;
 
@@ -34,12 +36,15 @@ pub mod log;
 pub mod secrets;
 pub mod settings;
 pub mod state;
+pub mod text;
 
 pub use anyhow::{Context, Result, anyhow, bail, ensure};
 pub use bindings::cli::exports::hermes::plugin::cli::Output;
 pub use bindings::guard::exports::hermes::plugin::guard::{Question, Verdict};
-pub use bindings::imports::hermes::plugin::types::{Argument, Error, Media, Part, ToolCall, Turn, Value};
+pub use bindings::imports::hermes::plugin::types::{Argument, Media, Part, ToolCall, Turn, Value};
 pub use bindings::terminal_rewriter::exports::hermes::plugin::terminal_rewriter::TerminalRun;
+pub use deadline::Deadline;
+pub use error::Error;
 pub use serde_json::{Value as Json, json};
 pub use values::text_of;
 
@@ -89,5 +94,7 @@ pub mod tasks {
 
 /// Starts a turn in a chat.
 pub mod inject {
-    pub use crate::bindings::imports::hermes::plugin::inject_message::{Outcome, allowed, bind, inject as send, reachable};
+    pub use crate::bindings::imports::hermes::plugin::inject_message::{
+        Outcome, allowed, bind, inject as send, reachable,
+    };
 }

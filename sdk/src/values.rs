@@ -71,4 +71,9 @@ impl Output {
     pub fn line(text: impl std::fmt::Display, exit_code: u8) -> Self {
         Self { stdout: format!("{text}\n"), stderr: String::new(), exit_code }
     }
+
+    /// Prints `text` as a line on standard error, and ends with `exit_code`.
+    pub fn error(text: impl std::fmt::Display, exit_code: u8) -> Self {
+        Self { stdout: String::new(), stderr: format!("{text}\n"), exit_code }
+    }
 }
