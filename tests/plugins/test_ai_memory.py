@@ -3,13 +3,12 @@
 import json
 import math
 import re
-import sqlite3
-from contextlib import closing
 
 import pytest
 
 from fixtures.mocks.ai_memory import AiMemory, Event, Handoff
 from tests.harness import Response, plugin, wait_until
+from tests.plugins.stored_state import make_newer
 
 TOKEN = "invented-token-for-the-wiki"
 MIRROR = "hermes-memory/memory.md"
@@ -199,9 +198,7 @@ def test_what_a_newer_version_stored_is_left_alone(home, start, wiki):
     agent = start()
     agent.finish_turn("Kept")
     agent.end()
-    [database] = (home.path / "plugin-data/ai-memory").glob("state.sqlite3")
-    with closing(sqlite3.connect(database)) as state, state:
-        state.execute("""UPDATE entries SET value = CAST(replace(value, '"format":1', '"format":2') AS BLOB)""")
+    make_newer(home, "ai-memory")
 
     wiki.capacity = None
     agent = start("two")

@@ -10,6 +10,7 @@ from datetime import datetime
 import pytest
 
 from tests.harness import call, plugin, wait_until
+from tests.plugins.stored_state import make_newer, versioned_values
 
 CHAT = "agent:main:telegram:dm:42"
 ALLOWED = {"allow_gateway_injection": "true"}
@@ -163,3 +164,12 @@ def test_install_says_that_an_old_hermes_cannot_run_it(hermes_old, home):
     assert "needs Hermes 0.22 or later, and this is 0.19.0" in done.stdout
     turn = hermes_old.chat(call("skill_view", name="alans-way:workspace-setup"))
     assert "--repo-ref ce51733b66291e69f616db48ae8799c0de50db43" in turn.result
+
+
+def test_what_a_newer_version_stored_is_refused_and_left_alone(home):
+    home.install(plugin("alans-way"))
+    with home.runner("alans-way") as runner:
+        assert operate(runner, "set", "--timezone", "UTC")["ok"]
+        newer = make_newer(home, "alans-way")
+        assert "update the plugin" in operate(runner, "set", "--timezone", "Asia/Tokyo")["error"]
+    assert versioned_values(home, "alans-way") == newer

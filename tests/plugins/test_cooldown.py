@@ -7,6 +7,7 @@ import pytest
 from fixtures.mocks.registries import days_ago
 from tests.harness import ROOT, plugin
 from tests.plugins import cooldown_guard
+from tests.plugins.stored_state import make_newer, versioned_values
 
 registries, start, guard = cooldown_guard.registries, cooldown_guard.start, cooldown_guard.guard
 
@@ -260,3 +261,14 @@ def test_the_slash_command_explains_itself(guard, registries):
     assert "names no package" in guard.slash("check ls")
     for arguments in ("check", "check --json", "what"):
         assert "Usage" in guard.slash(arguments)
+
+
+def test_a_newer_versions_history_is_left_alone_and_the_guard_goes_on(home, registries):
+    registries.publish("npm", "a")
+    home.install(plugin("cooldown"), registries.settings())
+    guard = cooldown_guard.Guard(home, registries, "cooldown")
+    guard.passes("npm i a")
+    newer = make_newer(home, "cooldown")
+    assert "does not exist" in guard.asks("npm i invented")
+    assert "update the plugin" in guard.runner.send({"command": "cooldown", "args": ""})["error"]
+    assert versioned_values(home, "cooldown") == newer

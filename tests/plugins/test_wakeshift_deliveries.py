@@ -1,14 +1,13 @@
 """From a delivery to one turn, whatever the stream does."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 
 from fixtures.mocks.wakeshift import ACK, MOST_ATTEMPTS, POLL, STREAM, Delivery, Hub, error
 from fixtures.mocks.wakeshift_app import APP
 from tests.harness import Response, plugin, wait_until
+from tests.plugins.stored_state import make_newer
 from tests.plugins.wakeshift_chat import Chats, leave_python_state
 
 
@@ -243,7 +242,6 @@ def test_the_python_plugins_damaged_pins_refuse_beacons_until_they_are_mended(in
 def test_data_of_a_newer_version_is_refused(installed, home, hub):
     with installed().runner as first:
         first.command("wakeshift")
-    with closing(sqlite3.connect(home.path / "plugin-data/wakeshift/state.sqlite3")) as state, state:
-        assert state.execute("UPDATE entries SET value = ? WHERE key = 'format'", [b"2"]).rowcount == 1
+    make_newer(home, "wakeshift")
     assert "from a newer version" in installed().show(hub.beacon(APP))
     assert hub.requests == []

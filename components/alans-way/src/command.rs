@@ -1,5 +1,6 @@
 //! `/proactivity`, the user's own controls.
 
+use hermes_plugin::text::first_word;
 use hermes_plugin::{Context, Json, Result, bail, ensure, json};
 
 use crate::pause::Pause;
@@ -15,8 +16,8 @@ pub fn run(state: &mut State, line: &str, situation: &Situation) -> String {
 }
 
 fn answer(state: &mut State, line: &str, situation: &Situation) -> Result<String> {
-    let (verb, rest) = line.trim().split_once(char::is_whitespace).unwrap_or((line.trim(), ""));
-    let (verb, rest) = (verb.to_lowercase(), rest.trim());
+    let (verb, rest) = first_word(line);
+    let verb = verb.to_lowercase();
     if state.binding.is_some() {
         ensure!(state.is_called_from_bound_chat(situation), "Check-ins are bound to another chat, and are set there.");
     } else {

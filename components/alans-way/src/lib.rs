@@ -1,12 +1,12 @@
 //! Lets the agent speak first after a silence in one Telegram chat.
 //!
-//! Only `plugin` talks to the host. Every other module works on a [`State`] and a [`Situation`].
+//! Only `edge` talks to the host. Every other module works on a [`State`] and a [`Situation`].
 
 pub mod cli;
 pub mod command;
+mod edge;
 pub mod import;
 pub mod pause;
-mod plugin;
 pub mod prompt;
 pub mod schedule;
 pub mod settings;

@@ -1,5 +1,7 @@
 //! What the agent is told when it may speak first.
 
+use hermes_plugin::text::counted;
+
 use crate::schedule::Claim;
 
 /// The message that starts a check-in's turn.
@@ -24,5 +26,5 @@ fn rounded(seconds: i64) -> String {
         5400..172_800 => (3600, "hour"),
         _ => (86_400, "day"),
     };
-    crate::status::counted((seconds + unit_seconds / 2) / unit_seconds, unit)
+    counted((seconds + unit_seconds / 2) / unit_seconds, unit)
 }

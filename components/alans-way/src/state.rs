@@ -1,17 +1,13 @@
 //! What is stored, and how turns and the operator change it.
 
-use hermes_plugin::{Context, Json, Result, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::settings::Settings;
 
-const FORMAT: u64 = 1;
-
 /// Everything that the plugin remembers.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
-    format: u64,
     /// The one chat that gets check-ins.
     pub binding: Option<Binding>,
     /// When they may be sent.
@@ -59,29 +55,7 @@ pub struct Situation {
     pub injection_allowed: bool,
 }
 
-impl Default for State {
-    fn default() -> Self {
-        Self {
-            format: FORMAT,
-            binding: None,
-            settings: Settings::default(),
-            last_result: None,
-            last_error: None,
-            hears_messages: false,
-        }
-    }
-}
-
 impl State {
-    /// Reads what was stored, unless a newer version stored it.
-    pub fn from_stored(stored: &Json) -> Result<Self> {
-        ensure!(
-            stored["format"].as_u64() <= Some(FORMAT),
-            "the check-in state was saved by a newer alans-way: run `hermes-wasm update alans-way`"
-        );
-        Self::deserialize(stored).context("the check-in state is damaged")
-    }
-
     /// Makes `chat` the one that gets check-ins, from now.
     pub fn bind(&mut self, chat: String, now: Timestamp) {
         self.binding = Some(Binding { chat, quiet_since: now.as_second(), unanswered: 0 });

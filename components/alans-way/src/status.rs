@@ -1,5 +1,6 @@
 //! The state of the check-ins, for a program and for a person.
 
+use hermes_plugin::text::counted;
 use hermes_plugin::{Json, json};
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
@@ -63,11 +64,6 @@ pub fn sentence(state: &State, situation: &Situation) -> String {
     sentences.extend(obstacles(state, situation));
     sentences.extend(state.last_error.as_deref());
     sentences.join(" ")
-}
-
-/// Such as `1 hour` or `2 hours`.
-pub fn counted(count: i64, unit: &str) -> String {
-    format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
 }
 
 fn upcoming(state: &State, situation: &Situation) -> Option<ZonedDateTime> {

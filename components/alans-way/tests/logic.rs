@@ -339,12 +339,3 @@ fn version_0_6_carries_over_its_quiet_hours_and_only_a_chosen_zone() {
     assert_eq!(settings(json!({"session_key": CHAT, "enabled": false, "timezone": "Mars/X"}))["paused_until"], "off");
     assert_eq!(import::from_0_6(&json!({"session_key": "cli", "enabled": false}), &at(MONDAY)), State::default());
 }
-
-#[test]
-fn state_of_a_newer_version_is_refused() {
-    let state = bound(MONDAY, &["pause 3h"]);
-    let mut stored = serde_json::to_value(&state).unwrap();
-    assert_eq!(State::from_stored(&stored).unwrap(), state);
-    stored["format"] = 2.into();
-    assert!(State::from_stored(&stored).unwrap_err().to_string().contains("newer"));
-}

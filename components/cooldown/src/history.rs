@@ -7,14 +7,12 @@ use crate::report::{Report, SHOWN_CHARACTERS, listed};
 use crate::text::{clean, shown};
 use crate::verdict::Verdict;
 
-const FORMAT: u64 = 1;
 const KEPT: usize = 50;
 const SHOWN: usize = 10;
 
 /// Newest first.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct History {
-    format: u64,
     entries: Vec<Entry>,
 }
 
@@ -28,23 +26,7 @@ struct Entry {
     details: Vec<String>,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("its history was written by a newer cooldown (format {0}); update the plugin")]
-    Newer(u64),
-    #[error("its history is damaged: {0}")]
-    Damaged(#[from] serde_json::Error),
-}
-
 impl History {
-    pub fn from_stored(stored: Option<&serde_json::Value>) -> Result<Self, Error> {
-        let Some(stored) = stored else { return Ok(Self { format: FORMAT, entries: Vec::new() }) };
-        match stored["format"].as_u64() {
-            Some(format) if format > FORMAT => Err(Error::Newer(format)),
-            _ => Ok(Self::deserialize(stored)?),
-        }
-    }
-
     pub fn add(&mut self, report: &Report, dry_run: bool) {
         let entry = Entry {
             time: report.time,
@@ -77,17 +59,5 @@ impl History {
             lines.extend(entry.details.iter().map(|line| format!("  {line}")));
         }
         lines.join("\n")
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_newer_format_is_refused() {
-        let stored = |format: u64| serde_json::json!({"format": format, "entries": []});
-        assert!(History::from_stored(Some(&stored(FORMAT))).is_ok());
-        assert!(matches!(History::from_stored(Some(&stored(FORMAT + 1))), Err(Error::Newer(_))));
     }
 }

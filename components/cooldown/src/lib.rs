@@ -14,6 +14,7 @@ pub mod package;
 mod plugin;
 mod python;
 pub mod read;
+mod redact;
 pub mod report;
 pub mod resolve;
 pub mod settings;

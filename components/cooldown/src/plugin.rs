@@ -1,7 +1,8 @@
 //! The guard, the slash command and the CLI command.
 
-use hermes_plugin::state::DURABLE;
-use hermes_plugin::{Json, Output, Result, ToolCall, Verdict as Answer, log, settings};
+use hermes_plugin::state::{DURABLE, Store};
+use hermes_plugin::text::first_word;
+use hermes_plugin::{Output, Result, ToolCall, Verdict as Answer, log, settings};
 use jiff::Timestamp;
 
 use crate::history::History;
@@ -15,6 +16,7 @@ use crate::verdict::{Finding, Verdict};
 
 hermes_plugin::export!(guard: guard, commands: slash_command, cli: cli_command);
 
+const HISTORY: Store = DURABLE.versioned(1);
 const HISTORY_KEY: &str = "history";
 const USAGE_STATUS: u8 = 64;
 
@@ -91,10 +93,8 @@ fn record(report: &Report, dry_run: bool) {
     if !dry_run && !details.is_empty() {
         log::info(format!("{:?}: {}", report.verdict(), details.join(" ")));
     }
-    let stored = DURABLE.update(HISTORY_KEY, |stored: &mut Option<Json>| {
-        let mut history = History::from_stored(stored.as_ref())?;
-        history.add(report, dry_run);
-        *stored = Some(serde_json::to_value(history)?);
+    let stored = HISTORY.update(HISTORY_KEY, |history: &mut Option<History>| {
+        history.get_or_insert_default().add(report, dry_run);
         Ok(())
     });
     if let Err(error) = stored {
@@ -114,11 +114,6 @@ fn cli_command(_: &str, arguments: Vec<String>) -> Result<Output> {
     Ok(Output::line(text, status))
 }
 
-fn first_word(text: &str) -> (&str, &str) {
-    let text = text.trim_start();
-    text.split_once(char::is_whitespace).unwrap_or((text, ""))
-}
-
 /// The reply to a command, and its exit status.
 fn answer(invocation: &str, arguments: &str) -> Result<(String, u8)> {
     let (action, rest) = first_word(arguments);
@@ -126,7 +121,7 @@ fn answer(invocation: &str, arguments: &str) -> Result<(String, u8)> {
     let command = unwrapped(if let ("--", rest) = first_word(rest) { rest } else { rest });
     match &*action.to_ascii_lowercase() {
         "" | "recent" | "log" if command.is_empty() => {
-            Ok((History::from_stored(DURABLE.get::<Json>(HISTORY_KEY)?.as_ref())?.render(), 0))
+            Ok((HISTORY.get::<History>(HISTORY_KEY)?.unwrap_or_default().render(), 0))
         }
         "check" if !command.is_empty() => {
             let report = check(command, read::shell(command), true)?;

@@ -1,5 +1,6 @@
 //! Judges each package by its evidence, and a command by its worst package.
 
+use hermes_plugin::text::counted;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +9,7 @@ use crate::evidence::{Dated, Evidence, Outcome};
 use crate::limits::MAX_PACKAGES;
 use crate::package::Package;
 use crate::settings::Policy;
-use crate::text::{age, count};
+use crate::text::age;
 
 /// What happens to a command, from best to worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -150,7 +151,7 @@ impl Finding {
 
     fn weigh_age(&mut self, evidence: &Evidence, policy: &Policy, now: Timestamp) {
         let Outcome::Found { release, published, created, scripts } = &evidence.outcome else { return };
-        let wait = count(policy.min_age.0, "day");
+        let wait = counted(policy.min_age.0, "day");
         let youth = match (release.changed, published) {
             _ if policy.min_age.is_over(release.changed, now) => None,
             (Some(changed), Some(published)) if policy.min_age.is_over(Some(*published), now) => {

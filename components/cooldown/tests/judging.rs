@@ -116,6 +116,8 @@ fn a_summary_is_suspect_only_if_it_calls_the_package_malware() {
 fn secrets_are_hidden_and_the_rest_is_kept() {
     for (text, expected) in [
         ("pip install -i https://me:p@ss@x.test/simple a", "pip install -i https://***@x.test/simple a"),
+        ("GH_PAT=ghp_xxxxxxxxxxxxxxxxxxxx pip install a", "GH_PAT=*** pip install a"),
+        ("echo npm_xxxxxxxxxxxxxxxxxxxx > t; npm i a", "echo *** > t; npm i a"),
         ("npm i git+https://ghp_1@x.test/a", "npm i git+https://***@x.test/a"),
         (
             "NPM_TOKEN=abc API_KEY='a b' PGPASSWORD=\"c d\" CI=1 npm i a",

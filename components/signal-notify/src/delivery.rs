@@ -1,8 +1,8 @@
 //! Hands a text to signal-cli.
 
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use hermes_plugin::{Context, Result, http, log, secrets, settings};
+use hermes_plugin::{Context, Deadline, Result, http, log, secrets, settings};
 
 use crate::rpc;
 
@@ -20,18 +20,17 @@ pub fn send(message: &str) -> Result<()> {
     let call = rpc::request(account.trim(), recipient()?.trim(), message, epoch_ms);
     let request = http::post(format!("{}/api/v1/rpc", url.trim().trim_end_matches('/'))).json(&call);
 
-    let started = Instant::now();
-    let mut pauses = RETRY_PAUSES.into_iter();
-    let response = loop {
-        let attempt = request.clone().timeout(TIMEOUT.saturating_sub(started.elapsed())).send();
-        match (&attempt, pauses.next()) {
-            (Err(error @ http::Error::NeverSent(_)), Some(pause)) if started.elapsed() + pause < TIMEOUT => {
-                log::info(format_args!("{error}; trying again"));
-                std::thread::sleep(pause);
-            }
-            _ => break attempt,
+    let deadline = Deadline::after(TIMEOUT);
+    let mut response = Err(http::Error::Timeout);
+    for () in deadline.tries(RETRY_PAUSES) {
+        if let Err(error @ http::Error::NeverSent(_)) = &response {
+            log::info(format_args!("{error}; trying again"));
         }
-    };
+        response = request.clone().timeout(deadline.left()).send();
+        if !matches!(response, Err(http::Error::NeverSent(_))) {
+            break;
+        }
+    }
     response.and_then(|response| response.success()?.json::<rpc::Answer>()).context("send failed")?.check()
 }
 

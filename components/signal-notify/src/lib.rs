@@ -22,6 +22,6 @@ fn command(_name: &str, arguments: Vec<String>) -> Result<Output> {
             Ok(Output::line("Sent.", 0))
         }
         Some((first, _)) if first == "--help" || first == "-h" => Ok(Output::line(USAGE, 0)),
-        _ => Ok(Output { stdout: String::new(), stderr: format!("{USAGE}\n"), exit_code: 2 }),
+        _ => Ok(Output::error(USAGE, 2)),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use hermes_plugin::text::mask_keys;
 use regex_lite::{Captures, Regex};
 
 const MASK: &str = "***";
@@ -9,18 +10,19 @@ const MASK: &str = "***";
 /// How far past the limit to read, so that a key that straddles it is seen whole.
 const LOOKAHEAD_CHARS: usize = 1024;
 
-/// What the groups of a match hold stays, and the rest is a secret.
-const SECRETS: [&str; 7] = [
-    r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|$)",
-    r"\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|xai-|pypi-|AIza)[\w-]{16,}",
-    r"\b(?:(?:hf|npm|gsk|aim)_[A-Za-z0-9]{16,}|(?:AKIA|ASIA)[A-Z0-9]{16})",
-    r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+/// Secrets that the text before them gives away. What the groups of a match hold stays.
+const LABELLED_SECRETS: [&str; 5] = [
     r"(?i)(\bauthorization\W{1,4}(?:bearer|basic|token) |\bbearer )[\w.~+/=-]{16,}",
     r"(://[^\s/:@]*:)[^\s/@]+(@)",
-    r#"(?i)((?:password|passwd|secret|token|(?:api|access|secret|private)[_-]?key)["'`*]* ?[=:][ "'`*]*)[^\s"'`]{8,}"#,
+    r#"(\s(?:-u|--user) ["']?[^\s:]+:)[^\s/"'][^\s"']*"#,
+    // In a sentence, a short word after a colon is seldom the secret. In a command, any value is.
+    r#"(?i)(LABEL["'`*]* ?[=:](?:\*\*)? ?["'`*]*)[^\s"'`]{8,}"#,
+    r#"(?i)(LABEL=|--[\w-]*LABEL )(?:"[^"]+"|'[^']+'|[^\s"'`=-][^\s"'`]*)"#,
 ];
+const LABEL: &str = "(?:password|passwd|passphrase|secret|token|(?:api|access|secret|private)[_-]?key)";
 
-static KNOWN: LazyLock<Vec<Regex>> = LazyLock::new(|| SECRETS.into_iter().map(compile).collect());
+static LABELLED: LazyLock<[Regex; 5]> =
+    LazyLock::new(|| LABELLED_SECRETS.map(|pattern| compile(&pattern.replace("LABEL", LABEL))));
 static LONG_RUN: LazyLock<Regex> = LazyLock::new(|| compile(r"[\w+-]{32,}={0,2}"));
 
 fn compile(pattern: &str) -> Regex {
@@ -47,10 +49,10 @@ pub fn preview(text: &str, limit: usize) -> String {
     }
 }
 
-/// `text` without the keys, tokens and passwords that can be told by their shape.
+/// `text` without the keys, tokens and passwords that can be told by their shape or label.
 pub fn mask(text: &str) -> String {
     let between_groups = format!("${{1}}{MASK}${{2}}");
-    let text = KNOWN.iter().fold(text.to_owned(), |text, secret| secret.replace_all(&text, &between_groups).into());
+    let text = LABELLED.iter().fold(mask_keys(text), |text, secret| secret.replace_all(&text, &between_groups).into());
     let replace = |run: &Captures| if looks_random(&run[0]) { MASK.into() } else { run[0].to_owned() };
     LONG_RUN.replace_all(&text, replace).into_owned()
 }
@@ -78,18 +80,18 @@ mod tests {
 
     #[test]
     fn keys_are_masked() {
-        let filler = "x".repeat(20);
-        for prefix in ["sk-", "sk-ant-api03-", "ghp_", "xoxb-", "hf_", "AIza"] {
-            assert_eq!(mask(&format!("use {prefix}{filler}.")), "use ***.");
-        }
         for (text, masked) in [
             ("DB_PASSWORD=hunter2hunter2 is set", "DB_PASSWORD=*** is set"),
             (r#"{"api_key": "not-a-real-key"}"#, r#"{"api_key": "***"}"#),
             ("postgres://app:p4ss!@db.test/main", "postgres://app:***@db.test/main"),
             ("Authorization: Bearer abcdefghijklmnop", "Authorization: Bearer ***"),
-            ("eyJhbGciOiJub25lIn0.eyJzdWIiOiIxIn0.c2ln", "***"),
+            ("API_KEY=sk-xxxxxxxxxxxxxxxxxxxx afterwards", "API_KEY=*** afterwards"),
+            ("**Password:** `not-a-real-one`", "**Password:** `***`"),
+            ("PGPASSWORD=hunter2 psql", "PGPASSWORD=*** psql"),
+            ("login --db-password 'two words' --token abc -v", "login --db-password *** --token *** -v"),
+            ("curl -u me:hunter2 https://x.test", "curl -u me:*** https://x.test"),
             ("it is 0123456789abcdef0123456789abcdef", "it is ***"),
-            ("-----BEGIN RSA PRIVATE KEY-----\nabc\n-----END RSA PRIVATE KEY----- ok", "*** ok"),
+            ("secret: -----BEGIN PRIVATE KEY-----\nabc\n-----END PRIVATE KEY----- ok", "secret: *** ok"),
         ] {
             assert_eq!(mask(text), masked);
         }
@@ -103,6 +105,7 @@ mod tests {
             "test_the_threshold_holds_back_turn_ends_but_never_questions passed at 3f2a9c1",
             "123e4567-e89b-12d3-a456-426614174000",
             "max_iterations_reached(4/4)",
+            "pip install --user git+https://x.test/a tiktoken==0.7",
         ] {
             assert_eq!(mask(text), text);
         }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use hermes_plugin::state::{DURABLE, MEMORY, Store};
-use hermes_plugin::{Result, ensure, log, tasks};
+use hermes_plugin::state::{DURABLE, MEMORY};
+use hermes_plugin::{Context, Result, ensure, log, tasks};
 
 use super::outbox::{self, EDITS, EVENTS};
 use super::server::{self, READ_TIMEOUT, Refusal, WRITE_TIMEOUT};
@@ -25,9 +25,8 @@ const POLL: Duration = Duration::from_millis(5);
 const BATCH_EVENTS: usize = 32;
 
 /// A page is read, changed and written, so only one Hermes process may be at it.
-const LEASES: Store =
-    DURABLE.expiring(READ_TIMEOUT.saturating_add(WRITE_TIMEOUT).saturating_add(Duration::from_secs(1)));
 const MIRROR_LEASE: &str = "mirror-lease";
+const EDIT_TIME: Duration = READ_TIMEOUT.saturating_add(WRITE_TIMEOUT).saturating_add(Duration::from_secs(1));
 
 /// Each wish for a delivery takes the next number, and a finished pass records the last one that it had seen.
 const REQUESTED: &str = "delivery/requested";
@@ -117,10 +116,8 @@ fn send_batch(batch: &[(String, Event)]) -> Result<Option<String>> {
 
 fn send_edits() -> Result<()> {
     for key in EDITS.keys()? {
-        ensure!(LEASES.insert(MIRROR_LEASE, &true)?, "another Hermes is writing the mirror");
-        let outcome = send_edit(&key);
-        LEASES.delete(MIRROR_LEASE)?;
-        outcome?;
+        let _lease = DURABLE.lease(MIRROR_LEASE, EDIT_TIME)?.context("another Hermes is writing the mirror")?;
+        send_edit(&key)?;
     }
     Ok(())
 }

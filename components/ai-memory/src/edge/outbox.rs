@@ -4,15 +4,15 @@ use std::hash::{BuildHasher, RandomState};
 use std::marker::PhantomData;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use hermes_plugin::state::DURABLE;
-use hermes_plugin::{Context, Json, Result, ensure, json};
+use hermes_plugin::state::{DURABLE, Store};
+use hermes_plugin::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::logic::capture::Event;
 use crate::logic::mirror::Edit;
 
-const FORMAT: u64 = 1;
+const WAITING: Store = DURABLE.versioned(1);
 
 pub const EVENTS: Queue<Event> = Queue { prefix: "events/", item: PhantomData };
 pub const EDITS: Queue<Edit> = Queue { prefix: "edits/", item: PhantomData };
@@ -27,24 +27,21 @@ impl<T: Serialize + DeserializeOwned> Queue<T> {
     pub fn push(&self, make: impl FnOnce(&str) -> T) -> Result<()> {
         let nanoseconds = SystemTime::now().duration_since(UNIX_EPOCH)?.as_nanos();
         let id = format!("{nanoseconds:020}-{:016x}", RandomState::new().hash_one(nanoseconds));
-        let stored = json!({"format": FORMAT, "item": make(&id)});
-        DURABLE.set(&format!("{}{id}", self.prefix), &stored).context("cannot keep this for the server")
+        WAITING.set(&format!("{}{id}", self.prefix), &make(&id)).context("cannot keep this for the server")
     }
 
     /// Oldest first.
     pub fn keys(&self) -> Result<Vec<String>> {
-        DURABLE.keys(self.prefix)
+        WAITING.keys(self.prefix)
     }
 
     /// The item, unless another Hermes process has delivered it meanwhile.
     pub fn get(&self, key: &str) -> Result<Option<T>> {
-        let Some(mut stored) = DURABLE.get::<Json>(key)? else { return Ok(None) };
-        ensure!(stored["format"] == FORMAT, "a newer ai-memory stored what is waiting: update the plugin to send it");
-        Ok(Some(serde_json::from_value(stored["item"].take())?))
+        WAITING.get(key)
     }
 
     pub fn remove(&self, key: &str) -> Result<()> {
-        DURABLE.delete(key)
+        WAITING.delete(key)
     }
 }
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use hermes_plugin::http::{self, Request};
 use hermes_plugin::state::{MEMORY, Store};
+use hermes_plugin::text::clip;
 use hermes_plugin::{Json, Result, ensure, json, settings};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -43,7 +44,7 @@ impl Refusal {
     }
 
     fn reason(&self) -> String {
-        self.explanation().as_deref().unwrap_or(&self.body).trim().chars().take(MAX_REASON_CHARS).collect()
+        clip(self.explanation().as_deref().unwrap_or(&self.body).trim(), MAX_REASON_CHARS)
     }
 
     fn remedy(&self) -> &'static str {

@@ -37,7 +37,7 @@ pub fn command(_name: &str, arguments: Vec<String>) -> Result<Output> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] | ["status"] => status(),
         ["--help" | "-h"] => Ok(Output::line(USAGE, 0)),
-        _ => Ok(Output { stdout: String::new(), stderr: format!("{USAGE}\n"), exit_code: 2 }),
+        _ => Ok(Output::error(USAGE, 2)),
     }
 }
 

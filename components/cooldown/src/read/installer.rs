@@ -1,6 +1,7 @@
 //! Notes the packages that one call of an installer names.
 
 use super::invoke::Call;
+use super::metadata::script_dependencies;
 use super::options::Scanner;
 use super::table::{Action, Role, Syntax};
 use super::{Arg, Reader, operand, tools};
@@ -80,6 +81,11 @@ impl Reader {
                     }
                     _ => vec![first.clone()],
                 }
+            }
+            (Action::RunModule, Some(first)) if first.text.starts_with("npm:") => vec![first.clone()],
+            (Action::Execute, Some(first)) if installer == Installer::Uv => {
+                let script = self.file(&first.text, &call.input).filter(|script| self.spend(script.text.len()));
+                script.map(|script| script_dependencies(&script.text)).unwrap_or_default()
             }
             (Action::Create, Some(first)) => {
                 let package = operand::initializer(&first.text, installer).filter(|_| first.known);

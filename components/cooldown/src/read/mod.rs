@@ -4,6 +4,7 @@ mod expand;
 mod installer;
 mod invoke;
 mod mention;
+mod metadata;
 mod operand;
 mod options;
 mod output;

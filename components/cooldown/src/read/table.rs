@@ -97,6 +97,8 @@ pub enum Action {
     Run,
     /// The same, for the package `create-NAME`.
     Create,
+    /// The first is a file to run, or a package as `npm:NAME`; the rest are its arguments.
+    RunModule,
     /// They are a name and a value for the tool's configuration.
     Configure,
     /// They are a command.

@@ -1,6 +1,7 @@
 //! `/wakeshift`.
 
 use hermes_plugin::state::DURABLE;
+use hermes_plugin::text::first_word;
 use hermes_plugin::{Result, context, inject};
 
 use super::links::{self, Link};
@@ -11,8 +12,8 @@ use crate::protocol::pins::Pins;
 
 pub fn command(_name: &str, arguments: &str) -> Result<String> {
     check_format()?;
-    let (verb, rest) = arguments.trim().split_once(char::is_whitespace).unwrap_or((arguments.trim(), ""));
-    match (verb.to_ascii_lowercase().as_str(), rest.trim()) {
+    let (verb, rest) = first_word(arguments);
+    match (verb.to_ascii_lowercase().as_str(), rest) {
         ("" | "status", "") => status(),
         ("unpin", server) if !server.is_empty() => unpin(server),
         _ => Ok("Send /wakeshift to see the connected apps, or /wakeshift unpin SERVER to free an MCP server.".into()),

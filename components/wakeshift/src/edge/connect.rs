@@ -3,12 +3,11 @@
 use std::thread::sleep;
 use std::time::Duration;
 
-use hermes_plugin::state::DURABLE;
-use hermes_plugin::{Context, Json, Result, anyhow, bail, context, ensure, http, inject, json, log};
+use hermes_plugin::state::{DURABLE, Lease};
+use hermes_plugin::{Context, Deadline, Json, Result, anyhow, bail, context, ensure, http, inject, json, log};
 
 use super::links::{Link, LinkId};
-use super::server::{self, Budget};
-use super::{PINS, current_chat, inherit, keys, listener, now, trusted_issuers};
+use super::{PINS, current_chat, inherit, keys, listener, now, server, trusted_issuers};
 use crate::protocol::beacon::{Beacon, Call, Claims, Rejection};
 use crate::protocol::issuer::Issuer;
 use crate::protocol::json::Object;
@@ -17,9 +16,12 @@ use crate::protocol::pins::Pins;
 use crate::protocol::signal::{Refusal, Signal};
 use crate::protocol::{arguments, digest};
 
+/// Past the host's own deadline, the model would see the beacon.
+const TIME_TO_CONNECT: Duration = Duration::from_secs(22);
+
 /// Connects the calling chat, and says what to tell the model. A beacon that is not genuine gets no note.
 pub fn connect(beacon: &str, tool: &str, result: &str) -> Option<Note> {
-    match try_connect(beacon, tool, result, Budget::start()) {
+    match try_connect(beacon, tool, result, Deadline::after(TIME_TO_CONNECT)) {
         Ok(note) => Some(note),
         Err(error) if error.is::<Rejection>() => {
             log::warning(format_args!("ignored a beacon from {tool}: {error}"));
@@ -32,14 +34,14 @@ pub fn connect(beacon: &str, tool: &str, result: &str) -> Option<Note> {
     }
 }
 
-fn try_connect(beacon: &str, tool: &str, result: &str, budget: Budget) -> Result<Note> {
+fn try_connect(beacon: &str, tool: &str, result: &str, deadline: Deadline) -> Result<Note> {
     let beacon = Beacon::parse(beacon, &trusted_issuers()?)?;
     let chat = match current_chat() {
         Ok(chat) => chat,
         Err(error) => return Ok(Note::Unreadable(format!("{error:#}"))),
     };
     let issuer = beacon.issuer.clone();
-    let claims = verify(beacon, budget)?;
+    let claims = verify(beacon, deadline)?;
 
     let server = context::tool_server().context("Hermes does not say which MCP server the tool belongs to")?;
     let (session, call_id) = (context::session_id().unwrap_or_default(), context::call_id().unwrap_or_default());
@@ -58,17 +60,17 @@ fn try_connect(beacon: &str, tool: &str, result: &str, budget: Budget) -> Result
         Some(chat) if !chat.direct => Ok(Note::Group),
         Some(chat) => {
             let thread = claims.thread().unwrap_or(&known_as).into();
-            Redemption { chat: chat.id, thread, call_id, issuer, claims }.run(result, budget)
+            Redemption { chat: chat.id, thread, call_id, issuer, claims }.run(result, deadline)
         }
     }
 }
 
-fn verify(beacon: Beacon, budget: Budget) -> Result<Claims> {
+fn verify(beacon: Beacon, deadline: Deadline) -> Result<Claims> {
     let issuer = beacon.issuer.clone();
-    let key = keys::find(&issuer, &beacon.key_id, budget)?;
+    let key = keys::find(&issuer, &beacon.key_id, deadline)?;
     let claims = beacon.verify(&key)?;
     // A beacon lasts a minute, so a clock that runs ahead would refuse them all. The issuer's clock has the last word.
-    let expired = claims.expired_at(now()) && keys::time_at(&issuer, budget).is_none_or(|now| claims.expired_at(now));
+    let expired = claims.expired_at(now()) && keys::time_at(&issuer, deadline).is_none_or(|now| claims.expired_at(now));
     ensure!(!expired, Rejection::Expired);
     Ok(claims)
 }
@@ -89,10 +91,10 @@ struct Redemption {
 }
 
 impl Redemption {
-    fn run(self, result: &str, budget: Budget) -> Result<Note> {
-        let _lock = ChatLock::take(&self.chat, budget)?;
+    fn run(self, result: &str, deadline: Deadline) -> Result<Note> {
+        let _lock = lock_chat(&self.chat, deadline)?;
         let earlier = LinkId::new(&self.chat, &self.issuer, &self.claims.app).load()?;
-        let redeemed = match self.send(&self.body(earlier.as_ref()), budget)? {
+        let redeemed = match self.send(&self.body(earlier.as_ref()), deadline)? {
             Ok(redeemed) => redeemed,
             Err(refusal) if refusal.signal() == Signal::Outdated => return Ok(Note::Outdated(refusal.message)),
             Err(refusal) if refusal.code == "conversation_taken" => return Ok(Note::Taken),
@@ -129,10 +131,10 @@ impl Redemption {
     }
 
     /// Tries again only where the ticket cannot have been spent.
-    fn send(&self, body: &Json, budget: Budget) -> Result<Result<Object, Refusal>> {
+    fn send(&self, body: &Json, deadline: Deadline) -> Result<Result<Object, Refusal>> {
         let mut failure = anyhow!("there was no time left");
-        for () in budget.tries() {
-            failure = match server::redeem(&self.claims.redeem, body, budget).send().map(server::accepted) {
+        for () in deadline.tries(server::PAUSES) {
+            failure = match server::redeem(&self.claims.redeem, body, deadline).send().map(server::accepted) {
                 Ok(Ok(response)) => return Ok(Ok(response.json()?)),
                 Ok(Err(Refusal { status: status @ 502..=504, code, .. })) if code.is_empty() => {
                     http::Error::Status(status).into()
@@ -147,22 +149,13 @@ impl Redemption {
 }
 
 /// Lets a chat redeem one ticket at a time, in all processes: each must name the link that the one before it got.
-struct ChatLock(String);
-
-impl ChatLock {
-    fn take(chat: &str, budget: Budget) -> Result<Self> {
-        let key = format!("redeeming/{}", digest(chat));
-        while !DURABLE.expiring(budget.left() + Duration::from_secs(2)).insert(&key, &())? {
-            ensure!(!budget.left().is_zero(), "another call in this chat is still connecting");
-            sleep(Duration::from_millis(25));
+fn lock_chat(chat: &str, deadline: Deadline) -> Result<Lease> {
+    let key = format!("redeeming/{}", digest(chat));
+    loop {
+        if let Some(lease) = DURABLE.lease(&key, deadline.left() + Duration::from_secs(2))? {
+            return Ok(lease);
         }
-        Ok(Self(key))
-    }
-}
-
-impl Drop for ChatLock {
-    fn drop(&mut self) {
-        // If this fails, it expires.
-        let _ = DURABLE.delete(&self.0);
+        ensure!(!deadline.left().is_zero(), "another call in this chat is still connecting");
+        sleep(Duration::from_millis(25));
     }
 }

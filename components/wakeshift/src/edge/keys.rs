@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use ed25519_dalek::VerifyingKey;
 use hermes_plugin::state::DURABLE;
-use hermes_plugin::{Context, Result, anyhow};
+use hermes_plugin::{Context, Deadline, Result, anyhow};
 use serde::{Deserialize, Serialize};
 
-use super::now;
-use super::server::{self, Budget};
+use super::{now, server};
 use crate::protocol::beacon::{Keys, Rejection};
 use crate::protocol::digest;
 use crate::protocol::issuer::Issuer;
@@ -24,7 +23,7 @@ struct Cached {
     keys: Keys,
 }
 
-pub fn find(issuer: &Issuer, id: &str, budget: Budget) -> Result<VerifyingKey> {
+pub fn find(issuer: &Issuer, id: &str, deadline: Deadline) -> Result<VerifyingKey> {
     let name = format!("keys/{}", digest(issuer.as_str()));
     if let Some(cached) = DURABLE.get::<Cached>(&name)? {
         match cached.keys.get(id) {
@@ -34,8 +33,8 @@ pub fn find(issuer: &Issuer, id: &str, budget: Budget) -> Result<VerifyingKey> {
         }
     }
     let mut failure = anyhow!("there was no time left");
-    for () in budget.tries() {
-        let found = fetch(issuer, budget).and_then(|keys| {
+    for () in deadline.tries(server::PAUSES) {
+        let found = fetch(issuer, deadline).and_then(|keys| {
             let key = keys.get(id);
             DURABLE.expiring(LIFETIME).set(&name, &Cached { fetched: now(), keys })?;
             key.context("it publishes no such key")
@@ -49,13 +48,13 @@ pub fn find(issuer: &Issuer, id: &str, budget: Budget) -> Result<VerifyingKey> {
 }
 
 /// The issuer's own time, in seconds since 1970.
-pub fn time_at(issuer: &Issuer, budget: Budget) -> Option<i64> {
-    let response = server::keys(issuer, budget).send().ok()?;
+pub fn time_at(issuer: &Issuer, deadline: Deadline) -> Option<i64> {
+    let response = server::keys(issuer, deadline).send().ok()?;
     let sent = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(response.header("date")?).ok()?;
     let cached_for: u32 = response.header("age").and_then(|age| age.parse().ok()).unwrap_or(0);
     Some(sent.as_second() + i64::from(cached_for))
 }
 
-fn fetch(issuer: &Issuer, budget: Budget) -> Result<Keys> {
-    Keys::parse(&server::keys(issuer, budget).send()?.success()?.text()?).context("its answer is no key set")
+fn fetch(issuer: &Issuer, deadline: Deadline) -> Result<Keys> {
+    Keys::parse(&server::keys(issuer, deadline).send()?.success()?.text()?).context("its answer is no key set")
 }

@@ -13,7 +13,7 @@ mod server;
 use hermes_plugin::context::{self, ChatInfo};
 use hermes_plugin::events::Event;
 use hermes_plugin::state::DURABLE;
-use hermes_plugin::{Argument, Part, Result, ToolCall, ensure, log, settings, text_of};
+use hermes_plugin::{Argument, Part, Result, ToolCall, log, settings, text_of};
 
 pub use self::command::command;
 use self::links::LinkId;
@@ -85,9 +85,7 @@ fn current_chat() -> Result<Option<ChatInfo>> {
 }
 
 fn check_format() -> Result<()> {
-    let found = DURABLE.update("format", |format| Ok(*format.get_or_insert(FORMAT)))?;
-    ensure!(found == FORMAT, "the plugin's data is from a newer version (format {found}); update the plugin");
-    Ok(())
+    DURABLE.versioned(FORMAT).update("format", |mark| Ok(mark.replace(()))).map(drop)
 }
 
 /// The usable entries of the setting, as it is now.

@@ -1,10 +1,9 @@
 //! The requests that a connector makes.
 
-use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use hermes_plugin::http::{self, Request, Response};
-use hermes_plugin::{Json, json};
+use hermes_plugin::{Deadline, Json, json};
 
 use super::links::Link;
 use crate::protocol::issuer::Issuer;
@@ -15,38 +14,15 @@ const CONNECTOR: &str = "wakeshift-hermes/2026.11.11.0749+hermes-wasm hermes";
 const MAX_BYTES: usize = 1 << 20;
 const MAX_POLL_BYTES: usize = 8 << 20;
 
-/// The time that a hook may still take. Past the host's deadline, the model would see the beacon.
-#[derive(Clone, Copy)]
-pub struct Budget(Instant);
+/// Between the tries for a key or a redemption.
+pub const PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_millis(1500)];
 
-impl Budget {
-    const WHOLE: Duration = Duration::from_secs(22);
-
-    pub fn start() -> Self {
-        Self(Instant::now() + Self::WHOLE)
-    }
-
-    pub fn left(self) -> Duration {
-        self.0.saturating_duration_since(Instant::now())
-    }
-
-    /// Yields for each of up to three tries, after a pause, for as long as there is time for one.
-    pub fn tries(self) -> impl Iterator<Item = ()> {
-        let pauses = [0, 500, 1500].map(Duration::from_millis).into_iter();
-        pauses.take_while(move |pause| self.left() > *pause + Duration::from_secs(1)).map(sleep)
-    }
-
-    fn limit(self, request: Request, seconds: u64) -> Request {
-        request.timeout(self.left().min(Duration::from_secs(seconds)))
-    }
+pub fn keys(issuer: &Issuer, deadline: Deadline) -> Request {
+    http::get(format!("{issuer}/oauth/jwks")).max_bytes(MAX_BYTES).timeout(deadline.left().min(Duration::from_secs(5)))
 }
 
-pub fn keys(issuer: &Issuer, budget: Budget) -> Request {
-    budget.limit(http::get(format!("{issuer}/oauth/jwks")).max_bytes(MAX_BYTES), 5)
-}
-
-pub fn redeem(url: &str, body: &Json, budget: Budget) -> Request {
-    budget.limit(identified(http::post(url)).json(body), 10)
+pub fn redeem(url: &str, body: &Json, deadline: Deadline) -> Request {
+    identified(http::post(url)).json(body).timeout(deadline.left().min(Duration::from_secs(10)))
 }
 
 pub fn stream(link: &Link) -> Request {

@@ -1,5 +1,6 @@
 //! One message from an app, and how the model is shown it.
 
+use hermes_plugin::text::clip;
 use serde::{Deserialize, Serialize};
 
 use super::json::{self, Object, quote};
@@ -35,11 +36,6 @@ impl Delivery {
     }
 }
 
-/// The first `most` characters, and an ellipsis if there were more.
-pub fn cut(text: &str, most: usize) -> String {
-    text.char_indices().nth(most).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
-}
-
 fn element(frame: &Object, event: &Object, most: usize) -> String {
     let app = frame.text("app").or_else(|| event.object("attrs").text("app"));
     let attributes = [
@@ -49,7 +45,7 @@ fn element(frame: &Object, event: &Object, most: usize) -> String {
         ("trust", event.text("trust").or(Some("external".into()))),
     ];
     let attribute = |(name, value): (&str, Option<String>)| {
-        let value = escape(&cut(&value?, most)).replace('"', "&quot;").replace(char::is_control, " ");
+        let value = escape(&clip(&value?, most)).replace('"', "&quot;").replace(char::is_control, " ");
         Some(format!(" {name}=\"{value}\""))
     };
     let attributes: String = attributes.into_iter().filter_map(attribute).collect();
@@ -77,7 +73,7 @@ fn app_name(name: &str) -> String {
 }
 
 fn content(event: &Object, most: usize) -> String {
-    let string = |text: String| quote(&cut(&text, most));
+    let string = |text: String| quote(&clip(&text, most));
     let shown = most.min(SHOWN);
     let subject = event.text("subject");
     let body = event.text("body").filter(|body| Some(body) != subject.as_ref());
@@ -87,14 +83,14 @@ fn content(event: &Object, most: usize) -> String {
         .filter(|data| *data != "null")
         .map(|data| json::canonical(data).replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026"));
     let (data, data_cut) = match data {
-        Some(data) if data.chars().count() > shown => (None, Some(quote(&cut(&data, shown)))),
+        Some(data) if data.chars().count() > shown => (None, Some(quote(&clip(&data, shown)))),
         whole => (whole, None),
     };
     let mentions = event.get::<Vec<serde_json::Value>>("mentions").unwrap_or_default();
     let mentions: Vec<_> = mentions.iter().filter_map(|m| Some(string(m.as_str()?.into()))).take(most / 100).collect();
     let members = [
         ("at", at.map(|time| format!("\"{time:.0}\""))),
-        ("body", body.map(|body| quote(&cut(&body, shown)))),
+        ("body", body.map(|body| quote(&clip(&body, shown)))),
         ("data", data),
         ("data_cut", data_cut),
         ("id", event.text("id").map(string)),

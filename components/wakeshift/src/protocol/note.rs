@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::delivery::cut;
+use hermes_plugin::text::clip;
+
 use super::json::quote;
 use super::pins::Conflict;
 
@@ -36,7 +37,7 @@ pub enum Note {
 
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let quoted = |text: &str| quote(&cut(text, 300));
+        let quoted = |text: &str| quote(&clip(text, 300));
         f.write_str("Wakeshift: ")?;
         match self {
             Self::Connected => f.write_str(

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use hermes_plugin::files::json;
 use serde::{Deserialize, Serialize};
 
 use super::digest;
@@ -49,25 +50,20 @@ impl<'a> Files<'a> {
 
     /// Its pins. Damaged ones are an error: read as none, they would let any server claim any app.
     pub fn pins(&self) -> serde_json::Result<Pins> {
-        self.0.get("servers.json").map_or_else(|| Ok(Pins::default()), |bytes| parse(bytes))
+        self.0.get("servers.json").map_or_else(|| Ok(Pins::default()), |bytes| json(bytes))
     }
 
     /// The links that it would use itself: those in a file named for what it holds, and on their issuer's server.
     pub fn links(&self) -> impl Iterator<Item = OldLink> {
         self.0.iter().filter_map(|(path, bytes)| {
             let name = path.strip_prefix("links/")?.strip_suffix(".json")?;
-            let mut link: OldLink = parse(bytes).ok()?;
+            let mut link: OldLink = json(bytes).ok()?;
             let history = self.0.get(format!("started/{}.json", digest(&link.session)).as_str());
-            link.history = history.and_then(|bytes| parse(bytes).ok()).unwrap_or_default();
+            link.history = history.and_then(|bytes| json(bytes).ok()).unwrap_or_default();
             let named_for_it = name == digest(&format!("{}\n{}\n{}", link.session, link.issuer, link.app));
             (named_for_it && link.issuer.token_in(&link.link).is_some()).then_some(link)
         })
     }
-}
-
-/// People edit `servers.json` by hand, and some editors add a byte-order mark.
-fn parse<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
-    serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! npm 11, pnpm 12, Yarn 1 and 4, and Bun 1.5, with the options of older releases that do no harm.
+//! npm 11, pnpm 12, Yarn 1 and 4, Bun 1.5 and Deno 2, with the options of older releases that do no harm.
 
 use crate::package::Installer;
 use crate::read::table::Action::*;
@@ -145,6 +145,18 @@ static BUN_COMMANDS: &[&Command] = &[
     &Command::new("update", MayFetch),
 ];
 
+const DENO: Options =
+    &[(Inert, "-h --help"), (Source, "-e --entrypoint"), (Value, "-c -n --cert --config --import-map --name --root")];
+
+static DENO_COMMANDS: &[&Command] = &[&Command::new("add install i", Install), &Command::new("run x", RunModule)];
+
+// Both choose versions by rules of their own.
+static EXPO_COMMANDS: &[&Command] = &[&Command::new("install", MayFetch)];
+static VOLTA_COMMANDS: &[&Command] = &[
+    &Command::new("install", MayFetch),
+    &Command::new("run", Execute).options(&[&[(Value, "--env --node --npm --pnpm --yarn")]]),
+];
+
 const fn npm(command: Command) -> Tool {
     Tool { command, syntax: Syntax::Nopt, installer: Some(Installer::Npm), environment: &["npm-config-"] }
 }
@@ -153,7 +165,8 @@ const fn other(installer: Installer, command: Command) -> Tool {
     let environment: &[&str] = match installer {
         Installer::Pnpm => &["npm-config-", "pnpm-config-"],
         Installer::Yarn => &["npm-config-", "yarn-"],
-        _ => &["npm-config-", "bun-config-"],
+        Installer::Bun => &["npm-config-", "bun-config-"],
+        _ => &["npm-config-"],
     };
     Tool { command, syntax: Syntax::Exact, installer: Some(installer), environment }
 }
@@ -166,4 +179,7 @@ pub static TOOLS: &[Tool] = &[
     other(Installer::Yarn, Command::new("yarn yarnpkg", Choose(&YARN_COMMANDS)).options(&[YARN])),
     other(Installer::Bun, Command::new("bun", Choose(BUN_COMMANDS)).options(&[BUN])),
     other(Installer::Bun, Command::new("bunx", Run).options(&[BUNX, BUN])),
+    other(Installer::Npm, Command::new("deno", Choose(DENO_COMMANDS)).options(&[DENO])),
+    other(Installer::Npm, Command::new("expo", Choose(EXPO_COMMANDS))),
+    other(Installer::Npm, Command::new("volta", Choose(VOLTA_COMMANDS))),
 ];

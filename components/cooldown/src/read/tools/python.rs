@@ -1,4 +1,4 @@
-//! pip 26, uv 0.14, pipx 1.22, Poetry 2.5, PDM and Pipenv, with the options of older releases that do no harm.
+//! pip 26, uv 0.14, pipx 1.22, Poetry 2.5, PDM, Pipenv and Rye, with the options of older releases that do no harm.
 
 use crate::package::Installer;
 use crate::read::table::Action::*;
@@ -71,6 +71,7 @@ static UV_COMMANDS: &[&Command] = &[
         .options(&[UV_PIP, UV_REQUIREMENTS]),
     &Command::new("add", Install).options(&[UV_ADD, UV_REQUIREMENTS]),
     &Command::new("run", Execute).options(&[UV_WITH]),
+    &Command::new("sync lock", MayFetch).options(&[&[(Also, "-P --upgrade-package"), (Value, "--script")]]),
     &Command::new(
         "tool",
         Choose(&[
@@ -135,6 +136,7 @@ const PDM: Options = &[
 static PDM_COMMANDS: &[&Command] = &[
     &Command::new("add", Install),
     &Command::new("self plugin", Choose(&[&Command::new("add", Install).options(&[&[(PipArguments, "--pip-args")]])])),
+    &Command::new("update", MayFetch),
     &Command::new("run", Execute),
 ];
 
@@ -147,7 +149,21 @@ const PIPENV: Options = &[
     (Value, "--categories --extras --python"),
 ];
 
-static PIPENV_COMMANDS: &[&Command] = &[&Command::new("install", Install), &Command::new("run", Execute)];
+static PIPENV_COMMANDS: &[&Command] =
+    &[&Command::new("install", Install), &Command::new("update upgrade", MayFetch), &Command::new("run", Execute)];
+
+const RYE: Options = &[
+    (Source, "--git --path --url"),
+    (Prereleases, "--pre"),
+    (Also, "--extra-requirement"),
+    (Value, "-p --branch --features --include-dep --optional --pin --pyproject --python --rev --tag"),
+];
+
+static RYE_COMMANDS: &[&Command] = &[
+    &Command::new("add install", Install),
+    &Command::new("tools", Choose(&[&Command::new("install", Install)])),
+    &Command::new("run", Execute),
+];
 
 const PYTHON: Options = &[(Module, "-m"), (Code, "-c"), (Value, "-W -X --check-hash-based-pycs")];
 
@@ -169,6 +185,7 @@ pub static TOOLS: &[Tool] = &[
     pip(&[], Command::new("pdm", Choose(PDM_COMMANDS)).options(&[PDM, HELP])),
     pip(&[], Command::new("pipenv", Choose(PIPENV_COMMANDS)).options(&[PIPENV, HELP])),
     uv(Command::new("uv", Choose(UV_COMMANDS)).options(&[UV, HELP])),
+    uv(Command::new("rye", Choose(RYE_COMMANDS)).options(&[RYE, HELP])),
     uv(Command::new("uvx", Run).options(&[UV_TOOL, UV_WITH, UV, HELP]).at_version()),
     tool(
         Installer::Poetry,

@@ -42,10 +42,10 @@ const XARGS: Options = &[
 const FLOCK: Options = &[(Script, "-c --command"), (Value, "-E -w --conflict-exit-code --timeout --wait")];
 
 /// Options of the environment managers' `run` and `exec`.
-const MANAGER: Options = &[(
-    Value,
-    "-e -n -p -r --cwd --environment --manifest-path --name --node --npm --pnpm --prefix --root-prefix --using --yarn",
-)];
+const MANAGER: Options =
+    &[(Value, "-e -n -p -r --cwd --environment --manifest-path --name --prefix --root-prefix --using")];
+
+static MCP: Command = Command::new("mcp", Choose(&[&Command::new("add", Remote)]));
 
 pub static TOOLS: &[Tool] = &[
     wrapper(Command::new("sh bash zsh dash ksh ash mksh fish source .", Shell).options(&[SHELL])),
@@ -57,6 +57,10 @@ pub static TOOLS: &[Tool] = &[
     wrapper(Command::new("find", Find)),
     wrapper(Command::new("ssh docker podman nerdctl docker-compose kubectl oc lxc incus wsl", Remote)),
     wrapper(Command::new("tmux screen cmd powershell pwsh strace retry dotenv concurrently", Remote)),
+    wrapper(Command::new("sshpass systemd-run nix-shell parallel pm2 aws-vault", Remote)),
+    wrapper(Command::new("doppler op infisical dotenvx devbox", Choose(&[&Command::new("run", Remote)]))),
+    // An MCP server's command runs when it is first connected to.
+    wrapper(Command::new("hermes claude codex gemini", Choose(&[&MCP]))),
     wrapper(Command::new("su", Login).options(&[SU]).interspersed()),
     wrapper(Command::new("runuser", Execute).options(&[SU]).interspersed()),
     wrapper(Command::new("script", Login).options(&[&[(Script, "-c --command")]]).interspersed()),
@@ -77,7 +81,7 @@ pub static TOOLS: &[Tool] = &[
     prefix("nohup builtin setsid unbuffer busybox corepack arch fakeroot chronic noglob winpty", 0, &[]),
     wrapper(
         Command::new(
-            "conda mamba micromamba pixi hatch rye pyenv nodenv asdf fnm volta",
+            "conda mamba micromamba pixi hatch pyenv nodenv asdf fnm",
             Choose(&[&Command::new("run exec", Execute)]),
         )
         .options(&[MANAGER]),
