@@ -16,6 +16,7 @@ from tests.harness.home import Home
 from tests.harness.process import TIMEOUT, kill, spawn, wait_until
 
 API_KEY = "api-server-key-for-tests-0123456789abcdef"
+WARMED_UP = "Turn machinery warmed"
 
 
 class Gateway:
@@ -36,12 +37,15 @@ class Gateway:
 
     def start(self) -> Self:
         """Start, or start again after `stop` or `kill`, and wait until every platform is connected."""
+        warm_ups = self.home.log("gateway").count(WARMED_UP)
         with self.home.new_log("gateway").open("w") as log:
             command = [str(self._executable), "gateway", "run"]
             options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
             self.process = spawn(command, env=self.home.env, cwd=self.home.work, **options)
         self.home.cleanup.callback(kill, self.process)
         wait_until(self._is_ready, "the gateway to start", TIMEOUT)
+        if self._warms_up():
+            wait_until(lambda: self.home.log("gateway").count(WARMED_UP) > warm_ups, "the gateway's warm-up", TIMEOUT)
         return self
 
     def stop(self) -> None:
@@ -114,6 +118,11 @@ class Gateway:
             HERMES_TELEGRAM_DISABLE_FALLBACK_IPS="1",
         )
         self._platforms.append("telegram")
+
+    def _warms_up(self) -> bool:
+        """Newer versions import the agent on a thread, and a chat on the API server that meets it can get a 500."""
+        sources = self._executable.parents[1].glob("lib/python*/site-packages/gateway/run*.py")
+        return any(WARMED_UP in source.read_text() for source in sources)
 
     def _is_ready(self) -> bool:
         assert self.process.poll() is None, f"the gateway exited with {self.process.returncode}"
