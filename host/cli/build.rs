@@ -1,4 +1,4 @@
-//! Embeds the bridge's modules, and the bundled plugins: each crate under `components/`, with its manifest.
+//! Embeds the bridge's modules, the WIT and the SDKs, and the bundled plugins: each crate under `components/`, with its manifest.
 //!
 //! `HERMES_WASM_GUESTS` names a folder of guests that are already built. Without it they are built here.
 
@@ -21,6 +21,7 @@ fn main() {
     // A new component changes it.
     watch(&workspace.join("Cargo.lock"));
     embed_bridge(&workspace.join("host").join("bridge").join("hermes_wasm_bridge"), &out);
+    embed_kit(workspace, &out);
     let guests = match env::var_os(PREBUILT).filter(|folder| !folder.is_empty()) {
         Some(folder) => workspace.join(folder),
         None => build_guests(workspace, &names, &out),
@@ -50,6 +51,27 @@ fn embed_bridge(package: &Path, out: &Path) {
         modules.map(|file| format!("({:?}, include_str!({:?}))", file.file_name(), file.path())).collect();
     list.sort();
     fs::write(out.join("bridge.rs"), format!("&[{}]", list.join(","))).expect("OUT_DIR is writable");
+}
+
+/// What `hermes-wasm build` writes into a project, each file under its path in the workspace.
+fn embed_kit(workspace: &Path, out: &Path) {
+    let mut paths = ["Cargo.toml", "wit", "sdk/Cargo.toml", "sdk/src", "sdk/python"].map(String::from).to_vec();
+    paths.iter().for_each(|path| watch(&workspace.join(path)));
+    let mut list = Vec::new();
+    while let Some(path) = paths.pop() {
+        let file = workspace.join(&path);
+        match fs::read_dir(&file) {
+            Ok(entries) => {
+                paths.extend(entries.flatten().map(|entry| format!("{path}/{}", entry.file_name().display())))
+            }
+            Err(_) if [".toml", ".wit", ".rs", ".py", ".typed"].iter().any(|end| path.ends_with(end)) => {
+                list.push(format!("({path:?}, include_str!({file:?}))"));
+            }
+            Err(_) => {}
+        }
+    }
+    list.sort();
+    fs::write(out.join("kit.rs"), format!("&[{}]", list.join(","))).expect("OUT_DIR is writable");
 }
 
 /// The folders that hold a manifest. Each is named after its crate and its plugin.

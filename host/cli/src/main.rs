@@ -1,6 +1,7 @@
 //! The `hermes-wasm` binary.
 
 mod atomic;
+mod authoring;
 mod bridge_spec;
 mod bundled;
 mod commands;
@@ -64,6 +65,12 @@ enum Command {
     Log(commands::log::Args),
     /// Check Hermes and each plugin, and say how to mend what is wrong
     Doctor(commands::doctor::Args),
+    /// Start a plugin of your own, in Rust, Python or JavaScript
+    New(commands::new::Args),
+    /// Compile, pack and audit a plugin's project
+    Build(commands::build::Args),
+    /// Build a project, and check its answers to recorded calls
+    Test(commands::test::Args),
     /// Run a plugin without Hermes, on JSON lines
     Run(commands::run::Args),
     /// Put a manifest into a component, which makes it a plugin
@@ -98,6 +105,9 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Remove(args) => commands::remove::run(home, args),
         Command::Log(args) => commands::log::run(home, args),
         Command::Doctor(args) => commands::doctor::run(home, args),
+        Command::New(args) => commands::new::run(args),
+        Command::Build(args) => commands::build::run(args),
+        Command::Test(args) => commands::test::run(args),
         Command::Run(args) => commands::run::run(home, args),
         Command::Serve(args) => commands::serve::run(home, args),
         Command::Pack(args) => commands::pack::run(home, args),

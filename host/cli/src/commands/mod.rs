@@ -2,6 +2,7 @@
 
 pub mod approve;
 pub mod audit;
+pub mod build;
 pub mod completions;
 pub mod config;
 pub mod doctor;
@@ -12,6 +13,8 @@ pub mod list;
 pub mod log;
 pub mod remove;
 pub mod update;
+pub mod new;
 pub mod pack;
 pub mod run;
 pub mod serve;
+pub mod test;

@@ -38,7 +38,7 @@ pub fn run(_home: &Home, args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn read_manifest(path: &Path) -> Result<String> {
+pub fn read_manifest(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() <= MAX_BYTES, "it is larger than a manifest's limit of {} MiB", MAX_BYTES >> 20);
@@ -46,7 +46,7 @@ fn read_manifest(path: &Path) -> Result<String> {
 }
 
 /// Whoever reads the file meanwhile gets the old plugin or the new one, and a full disk keeps the old.
-fn replace(path: &Path, contents: &[u8]) -> Result<()> {
+pub fn replace(path: &Path, contents: &[u8]) -> Result<()> {
     if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
         return Ok(fs::write(path, contents)?);
     }

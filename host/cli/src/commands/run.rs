@@ -41,7 +41,7 @@ fn seconds(text: &str) -> Result<Duration> {
 
 pub fn run(home: &Home, args: Args) -> Result<ExitCode> {
     let source = Source::open(home, &args.plugin)?;
-    let options = Options { settings: args.settings, deadline: args.deadline, fresh_instances: false };
+    let options = Options { settings: args.settings, deadline: args.deadline };
     let mut standalone = Standalone::start(home, source, options)?;
     let outcome = answer_lines(&mut standalone);
     standalone.finish();

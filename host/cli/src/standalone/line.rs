@@ -12,7 +12,7 @@ const KINDS: [(&str, Kind); 5] = [
 ];
 
 /// What it calls, and with which fields. A tool's or command's line may give its context under `kwargs`.
-pub(super) fn parse(line: Value) -> Result<(Kind, String, Fields), String> {
+pub fn parse(line: Value) -> Result<(Kind, String, Fields), String> {
     let expected = || r#"expected an object with one of "hook", "command", "tool", "cli" and "memory""#.to_owned();
     let Value::Object(mut line) = line else { return Err(expected()) };
     let (key, kind, name) =

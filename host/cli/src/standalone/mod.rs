@@ -3,14 +3,16 @@
 mod line;
 mod stand_in;
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use hermes_wasm_policy::config::Config;
+use hermes_wasm_policy::config::{Config, Inputs};
 use hermes_wasm_policy::data::{HookSpec, MEMORY_METHODS, tool_matches};
 use hermes_wasm_policy::manifest::TaskStart;
 use hermes_wasm_runtime::capabilities::files;
+use hermes_wasm_runtime::capabilities::http::{MockRequest, MockResponse};
 use hermes_wasm_runtime::engine::{Program, Threads};
 use hermes_wasm_runtime::home::{Home, create_private_dir};
 use hermes_wasm_runtime::plugin::{Plugin, Setup};
@@ -18,7 +20,9 @@ use hermes_wasm_runtime::request::{Fields, Kind, Request};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
+pub use self::line::parse as parse_line;
 use self::stand_in::StandIn;
+pub use self::stand_in::Witness;
 use crate::operator;
 use crate::source::{Origin, Source};
 
@@ -27,7 +31,6 @@ const ALLOW_INJECTION: &str = "allow_gateway_injection";
 pub struct Options {
     pub settings: Vec<(String, String)>,
     pub deadline: Option<Duration>,
-    pub fresh_instances: bool,
 }
 
 pub struct Standalone {
@@ -49,22 +52,47 @@ impl Standalone {
         };
         // Here an injected message is only printed, so an installed plugin would count as sent what never was.
         inputs.allow_injection = injection.is_some_and(|(_, value)| value.eq_ignore_ascii_case("true"));
-        let config = Config::resolve(&manifest, &inputs);
-
         let compiled = is_installed.then(|| home.compiled_folder());
+        Self::launch(home, &source, inputs, compiled.as_deref(), options.deadline, None)
+    }
+
+    /// For a test: each call gets a fresh instance and is waited for, and `network` gets every request.
+    pub fn rehearse(
+        home: &Home,
+        source: &Source,
+        inputs: Inputs,
+        witness: Arc<Witness>,
+        network: impl Fn(MockRequest) -> Option<MockResponse> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let standalone = Self::launch(home, source, inputs, Some(&home.compiled_folder()), None, Some(witness))?;
+        standalone.plugin.mock_network(network);
+        Ok(standalone)
+    }
+
+    fn launch(
+        home: &Home,
+        source: &Source,
+        inputs: Inputs,
+        compiled: Option<&Path>,
+        deadline: Option<Duration>,
+        witness: Option<Arc<Witness>>,
+    ) -> Result<Self> {
+        let manifest = source.package.manifest.clone();
+        let is_installed = source.origin == Origin::Installed;
+        let config = Config::resolve(&manifest, &inputs);
         let activity_folder = is_installed.then(|| home.activity_folder(&manifest.name));
         activity_folder.as_deref().map(create_private_dir).transpose()?;
-        let hermes = Arc::new(StandIn::new(home.clone(), manifest.clone(), inputs.clone()));
+        let hermes = Arc::new(StandIn::new(home.clone(), manifest.clone(), inputs.clone(), witness));
         let (plugin, runtime) = Plugin::start(Setup {
-            program: Program::load(&source.bytes, &source.package, compiled.as_deref(), Threads::All)?,
+            program: Program::load(&source.bytes, &source.package, compiled, Threads::All)?,
             mounts: files::mounts(&manifest, &config, home)?,
             data_folder: is_installed.then(|| home.data_folder(&manifest.name)),
             activity_folder,
             manifest,
             inputs,
             bridge: hermes.clone(),
-            deadline: options.deadline,
-            fresh_instances: options.fresh_instances,
+            deadline,
+            fresh_instances: hermes.witness.is_some(),
         })?;
         Ok(Self { plugin, runtime, hermes, memory_is_initialized: false, tasks_are_started: false })
     }
@@ -104,7 +132,7 @@ impl Standalone {
         };
         match route {
             None => Ok(Value::Null),
-            Some(route) if route.queued => {
+            Some(route) if route.queued && self.hermes.witness.is_none() => {
                 let session = request.context.get("session_id").and_then(Value::as_str).unwrap_or_default().to_owned();
                 // Reading ahead without bound would only fill the queue.
                 self.runtime.block_on(self.plugin.make_room());
@@ -143,7 +171,7 @@ impl Standalone {
 
     /// Flushes queued work, and cancels the tasks.
     pub fn finish(self) {
-        self.runtime.block_on(self.plugin.finish());
+        self.runtime.block_on(self.plugin.finish(hermes_wasm_runtime::limits::FLUSH_DEADLINE));
         self.runtime.shutdown_background();
     }
 }

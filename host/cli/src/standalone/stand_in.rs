@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::env;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use futures::future::BoxFuture;
 use hermes_wasm_policy::config::{Config, Inputs};
@@ -22,6 +23,14 @@ pub(super) struct StandIn {
     manifest: Manifest,
     inputs: Inputs,
     learned: Mutex<Learned>,
+    pub(super) witness: Option<Arc<Witness>>,
+}
+
+/// Takes the user's place in a test: it keeps what would be printed, and answers approvals.
+#[derive(Default)]
+pub struct Witness {
+    pub lines: Mutex<Vec<String>>,
+    pub approves: AtomicBool,
 }
 
 #[derive(Default)]
@@ -36,8 +45,16 @@ struct Learned {
 }
 
 impl StandIn {
-    pub(super) fn new(home: Home, manifest: Manifest, inputs: Inputs) -> Self {
-        Self { config: Config::resolve(&manifest, &inputs), home, manifest, inputs, learned: Mutex::default() }
+    pub(super) fn new(home: Home, manifest: Manifest, inputs: Inputs, witness: Option<Arc<Witness>>) -> Self {
+        let config = Config::resolve(&manifest, &inputs);
+        Self { config, home, manifest, inputs, learned: Mutex::default(), witness }
+    }
+
+    fn print(&self, line: String) {
+        match &self.witness {
+            Some(witness) => witness.lines.lock().expect("a panic aborts").push(line),
+            None => eprintln!("{line}"),
+        }
     }
 
     fn learned(&self) -> MutexGuard<'_, Learned> {
@@ -107,14 +124,20 @@ impl StandIn {
             }
             Question::Checkout { working_folder } => json!(files::checkout(Path::new(&working_folder))),
             Question::Reachable { .. } => true.into(),
-            Question::Inject { chat, .. } if self.learned().busy_chats.contains(&chat) => "busy".into(),
-            Question::Inject { chat, text, key } => {
+            Question::Inject { chat, may_send, .. } if !may_send || self.learned().busy_chats.contains(&chat) => {
+                json!({"outcome": "busy"})
+            }
+            Question::Inject { chat, text, key, .. } => {
                 let message = terminal::json_line(&json!({"chat": chat, "key": key, "text": text}));
-                eprintln!("injected {}", message.map_err(|error| error.to_string())?);
+                self.print(format!("injected {}", message.map_err(|error| error.to_string())?));
                 self.learned().injected.insert(chat, (key, text));
-                "started".into()
+                json!({"outcome": "started", "sent": true})
             }
             Question::Mcp { .. } | Question::Probe { .. } => return Err("only Hermes runs MCP servers".into()),
+            Question::Approve { message, .. } if let Some(witness) = &self.witness => {
+                self.print(format!("asked {message}"));
+                witness.approves.load(Ordering::Relaxed).into()
+            }
             Question::Approve { message, .. } => {
                 self.log(Level::Warning, &format!("nobody is here to approve, so the answer is no: {message}"));
                 false.into()
@@ -140,7 +163,7 @@ impl Bridge for StandIn {
     }
 
     fn log(&self, level: Level, line: &str) {
-        eprintln!("{} {}: {line}", format!("{level:?}").to_lowercase(), self.manifest.name);
+        self.print(format!("{} {}: {line}", format!("{level:?}").to_lowercase(), self.manifest.name));
     }
 }
 

@@ -3,6 +3,7 @@
 mod connect;
 mod download;
 mod link;
+mod mock;
 mod response;
 mod sender;
 
@@ -19,6 +20,7 @@ use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 
 pub use self::download::download;
 pub(crate) use self::link::add_to_linker;
+pub use self::mock::{MockRequest, MockResponse};
 pub(crate) use self::sender::Sender;
 use self::sender::{Failure, Timeouts};
 use crate::activity::Kind;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::error::Error as StdError;
 use std::io::{self, ErrorKind};
 use std::iter::successors;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
 use hermes_wasm_policy::address::{OutOfReach, Reach};
@@ -16,6 +16,7 @@ use url::Url;
 use wasmtime_wasi_http::{Error, RequestOptions};
 
 use super::connect::{self, CheckedResolver, LookupFailed, TimedConnect};
+use super::mock::{self, Mock};
 
 const DEFAULT_CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For the first byte, and between bytes. It only ends a task's dead stream: a call's own deadline comes first.
@@ -28,6 +29,7 @@ static PROXIES: LazyLock<Matcher> = LazyLock::new(Matcher::from_system);
 #[derive(Default)]
 pub struct Sender {
     clients: Mutex<HashMap<Way, Client>>,
+    pub(super) mock: OnceLock<Mock>,
 }
 
 /// Requests share connections only if they go the same way, so none inherits one that it could not have opened.
@@ -67,6 +69,9 @@ pub(super) enum Failure {
 impl Sender {
     /// Sends a request that policy has allowed, and waits for the head of its response.
     pub(super) async fn send(&self, request: Request, dial: Dial, timeouts: Timeouts) -> Result<Response, Failure> {
+        if let Some(mock) = self.mock.get() {
+            return Ok(mock::answer(mock, &request)?);
+        }
         let client = self.client(Way::choose(request.url(), dial))?;
         let outcome = connect::within(timeouts, client.execute(request)).await;
         outcome.ok_or(Error::ConnectionReadTimeout)?.map_err(|error| explain(&error))
