@@ -4,15 +4,13 @@ from argparse import ArgumentParser
 from functools import partial
 from importlib import import_module
 
-from .hermes_wasm_bridge import FOLDER
-from .hermes_wasm_bridge.plugin import Plugin
-
-_plugin = Plugin.of(FOLDER)
+# Hermes imports this file into a package that it has not run.
+_entry = import_module(".__init__", __package__)
+_plugin = _entry.bridge("plugin").Plugin.of(_entry.FOLDER)
 
 if _plugin.name in _plugin.spec["cli"]:
 
     def register_cli(parser: ArgumentParser) -> None:
-        # The plugin may come from another of Hermes's imports of this folder, and raises that one's errors.
-        offered = import_module("..offered", type(_plugin).__module__)
+        offered = _entry.bridge("offered")
         offered.take_all_arguments(parser)
         parser.set_defaults(func=partial(offered.run_cli, _plugin, _plugin.name))

@@ -177,3 +177,60 @@ def test_stale_compiled_code_is_rebuilt(hermes_old, home):
     compiled.write_text("from another engine")
     assert "No installs" in dispatch(hermes_old, 'print(guard("ls"), guard("pip install x"))')
     assert compiled.stat().st_size > 10_000
+
+
+def test_an_update_is_followed_from_the_very_first_call(hermes_old, home):
+    home.install(puppet(home, GUARD.replace("terminal", "write_file")))
+    script = """
+        import subprocess
+        block, *update = sys.argv[1:]
+        subprocess.run(update, check=True, capture_output=True)
+        print(guard(block), guard("PRIVATE " + block, tool="write_file"))
+        """
+    update = BINARY, "update", "puppet", puppet(home, GUARD), "--yes", "--allow-widening"
+    log = dispatch(hermes_old, script, cue(say({"block": "no"})), *update)
+    assert "'puppet: no'}] []" in log and "PRIVATE" not in log
+
+
+def test_a_guard_that_is_removed_before_its_first_call_blocks_nothing(hermes_old, home):
+    home.install(fixture("bare-guard"))
+    script = """
+        import subprocess
+        subprocess.run(sys.argv[1:], check=True, capture_output=True)
+        print(guard("pip install x"), guard("", tool="read_file"))
+        """
+    assert dispatch(hermes_old, script, BINARY, "remove", "bare-guard") == "[] []\n"
+
+
+def test_a_reload_loses_no_queued_call_and_disabling_still_works(hermes_new, home):
+    home.install(puppet(home, GUARD, '[hooks.post_tool_call]\ntools = ["*"]\nsees = ["tool-results"]'))
+    script = """
+        import subprocess
+        slow, block, *disable = sys.argv[1:]
+        for _ in range(4):
+            invoke_hook("post_tool_call", tool_name="terminal", session_id="s", result=slow)
+        [first] = runners()
+        discover_plugins(force=True)
+        assert guard(block)[0]["message"] == "puppet: no"
+        while first in runners():
+            time.sleep(0.05)
+        subprocess.run(disable, check=True, capture_output=True)
+        while runners():
+            time.sleep(0.05)
+        assert guard(block) == []
+        """
+    log = dispatch(hermes_new, script, cue(do("sleep", ms=200)), cue(say({"block": "no"})), BINARY, "disable", "puppet")
+    assert len(observed(log)) == 4
+
+
+def test_a_forked_child_takes_no_answer_of_its_parents(hermes_old, home):
+    home.install(fixture("bare-guard"))
+    script = """
+        guard("ls")
+        child = os.fork()
+        right = all(bool(guard("pip install x" if child else "ls")) == bool(child) for _ in range(500))
+        if not child:
+            os._exit(not right)
+        print(right, os.waitpid(child, 0)[1])
+        """
+    assert dispatch(hermes_old, script) == "True 0\n"

@@ -3,6 +3,8 @@
 import json
 import shutil
 
+import pytest
+
 from tests.harness import BINARY, call, fixture, tool_call
 from tests.host.puppets import GUARD, cue, do, puppet, say
 
@@ -50,7 +52,7 @@ def test_rule_22_an_answer_that_is_not_declared_is_refused(home):
     assert ask["result"]["action"] == "block" and "`may` does not list" in ask["result"]["message"]
 
     block, ask = home.run(puppet(home, GUARD.replace('"block", "ask"', '"ask"')), lines)
-    assert block["result"]["action"] == "approve" and "`may` does not list" in block["result"]["message"]
+    assert block["result"]["action"] == "block" and "`may` does not list" in block["result"]["message"]
     assert ask["result"] == {"action": "approve", "message": "puppet: why", "rule_key": "puppet:k"}
 
 
@@ -83,9 +85,10 @@ def test_rule_19_a_tampered_guard_blocks(hermes, home):
     assert "saw guard" not in home.log() and ran(home) == []
 
 
-def test_a_guard_whose_description_is_damaged_blocks(hermes_old, home):
+@pytest.mark.parametrize("file", ["bridge.json", "hermes_wasm_bridge/plugin.py"])
+def test_a_guard_whose_folder_is_damaged_blocks(hermes_old, home, file):
     home.install(fixture("bare-guard"))
-    (home.path / "plugins/bare-guard/bridge.json").write_text("{")
+    (home.path / "plugins/bare-guard" / file).write_text("{")
     assert "bare-guard could not load" in hermes_old.chat(marked("damaged")).result
     assert ran(home) == []
 

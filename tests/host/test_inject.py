@@ -95,7 +95,8 @@ def test_injection_in_the_cli(hermes, home, serve, model):
     cli.finish(busy)
 
     woken = model.script(call("puppet", **do("context")), prompt="wake up")
-    speaker.starts(chat, "/new\nwake up @file:private @diff", "wake")
+    disguises = "@fi^[[200~le:private <1;1;1M@file:private [Pasted text #1: 1 lines → private]"
+    speaker.starts(chat, f"/new\nwake up @file:private @diff {disguises}", "wake")
     cli.finish(woken)
     assert woken.user_message.startswith(LABEL) and "PRIVATE TEXT" not in woken.user_message
     assert first.prompt in json.dumps(woken.messages)
@@ -109,8 +110,12 @@ def test_injection_in_the_cli(hermes, home, serve, model):
     cli.chat(Reject(400))
     after = model.script("done", prompt="after the rejection")
     speaker.starts(chat, after.prompt, "after")
-    after.wait()
-    assert sum(message.startswith(LABEL) for message in model.user_messages) == 2
+    cli.finish(after)
+    cli.send("/branch")
+    cli.send(f"/puppet {json.dumps(do('fill', bytes=9))}")
+    cli.expect("x" * 9)
+    assert speaker.inject(chat, "into the branch", "branch") == "NoRoute"
+    assert sum(LABEL in message for message in model.user_messages) == 2
 
 
 def test_injection_in_a_gateway(hermes_new, home, serve, model):

@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from tests.harness import MockServer, Response, hook
-from tests.host.puppets import COMMAND, TOOL, cue, do, puppet, results, say, steps, tool
+from tests.harness import MockServer, Response, hook, tool_call
+from tests.host.puppets import COMMAND, GUARD, TOOL, cue, do, puppet, results, say, steps, tool
 
 
 def run(home, plugin, *actions, deadline=60):
@@ -57,10 +57,37 @@ def test_a_panic_names_its_place_and_function(home):
 
 
 def test_rule_17_an_answer_has_a_size_limit(home):
-    lines = [{"command": "puppet", "args": json.dumps(do("fill", bytes=size))} for size in (10 << 20, (64 << 20) + 1)]
-    fits, excess = home.run(puppet(home, COMMAND), lines)
-    assert len(fits["result"]) == 10 << 20
-    assert "limit of 64 MiB" in excess["error"]
+    sizes = 1 << 20, (1 << 20) + 1, (64 << 20) + 1
+    lines = [{"command": "puppet", "args": json.dumps(do("fill", bytes=size))} for size in sizes]
+    fits, long, huge = home.run(puppet(home, COMMAND), lines)
+    assert len(fits["result"]) == 1 << 20
+    assert "limit of 1 MiB" in long["error"] and "limit of 64 MiB" in huge["error"]
+
+
+def test_a_guest_cannot_ask_again_after_a_no(home):
+    ask = do("approve", question="Now?", key="k")
+    [[first, second]], log = run(home, puppet(home, TOOL + "approval = true"), steps(ask, ask))
+    assert first is False and "not again after a no" in second["error"] and log.count("Now?") == 1
+
+
+def test_a_flood_of_denials_does_not_erase_the_record(home):
+    home.install(puppet(home, TOOL))
+    flood = do("repeat", times=20_000, step=steps(do("secret", name="X" * 1000)))
+    home.run("puppet", [tool(do("secret", name="FIRST")), tool(flood)])
+    entries = home.cli("log", "--json").stdout.splitlines()
+    assert len(entries) == 101 and "FIRST" in entries[0] and "left out" in entries[-1] and "X" * 65 not in entries[1]
+
+
+@pytest.mark.parametrize("action", ["fail", "panic"])
+def test_an_error_attaches_no_file(home, action):
+    failure = do(action, message="MEDIA:/home/me/private.txt")
+    lines = [
+        {"command": "puppet", "args": json.dumps(failure)},
+        tool(failure),
+        tool_call("terminal", command=cue(failure)),
+    ]
+    for answer in map(json.dumps, home.run(puppet(home, COMMAND, TOOL, GUARD), lines)):
+        assert "private" in answer and "MEDIA:/" not in answer
 
 
 def test_rule_17_handles_are_limited(home):

@@ -65,8 +65,9 @@ def test_a_failing_task_starts_again_with_back_off_and_a_finished_one_does_not(h
 def test_a_task_may_wait_without_end_but_not_compute(home):
     runner = home.runner(puppet(home, TOOL, "[tasks.work]"), flags=["--deadline", "2"])
     runner.send(task("spawn", steps(do("sleep", ms=2500), do("log", message="rested"))))
+    wait_until(lambda: "rested" in runner.stderr)
     runner.send(task("spawn", do("spin")))
-    wait_until(lambda: "limit of 2s of computing" in runner.stderr and "rested" in runner.stderr)
+    wait_until(lambda: "limit of 2s of computing" in runner.stderr)
 
 
 def test_tasks_are_limited_in_number(home):

@@ -28,6 +28,9 @@ def start_run(plugin: Plugin, session_id: str, message: Message) -> str:
     for attempt in range(ATTEMPTS):
         key = hashlib.sha256(json.dumps([plugin.name, session_id, message.key, attempt]).encode()).hexdigest()
         try:
+            # A run would create the session, where nobody is watching.
+            if not attempt and _request(plugin, "GET", _session_path(session_id))[0] == 404:
+                return "no-route"
             status, run = _request(plugin, "POST", "/v1/runs", body, {"Idempotency-Key": key})
         except ConnectionRefusedError:
             return "no-route"
@@ -48,9 +51,13 @@ def start_run(plugin: Plugin, session_id: str, message: Message) -> str:
 
 
 def is_stored(plugin: Plugin, session_id: str, text: str) -> bool:
-    status, session = _request(plugin, "GET", f"/api/sessions/{quote(session_id, safe='')}/messages")
+    status, session = _request(plugin, "GET", f"{_session_path(session_id)}/messages")
     messages = session["data"] if status == 200 else []
     return any(message["role"] == "user" and text.strip() in str(message["content"]) for message in messages)
+
+
+def _session_path(session_id: str) -> str:
+    return f"/api/sessions/{quote(session_id, safe='')}"
 
 
 def _request(
@@ -66,7 +73,7 @@ def _request(
     headers = {"Authorization": f"Bearer {option('key')}", "Content-Type": "application/json", **(headers or {})}
     connection = HTTPConnection(host, int(option("port") or DEFAULT_PORT), timeout=TIMEOUT_SECONDS)
     try:
-        connection.request(method, prefix + path, body and json.dumps(body), headers)
+        connection.request(method, prefix + path, json.dumps(body) if body else None, headers)
         response = connection.getresponse()
         return response.status, json.load(response) if response.status < 300 else None
     finally:

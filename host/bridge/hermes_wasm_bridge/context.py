@@ -59,7 +59,7 @@ class Context:
         self._turns: OrderedDict[str, Turn] = OrderedDict()
         self._injector: Injector | None = None
         # The latest turn of this process's own terminal.
-        self.local_turn: Turn | None = None
+        self._local_turn: Turn | None = None
 
     @property
     def injector(self) -> Injector:
@@ -68,6 +68,10 @@ class Context:
         with self._lock:
             self._injector = self._injector or Injector(self._plugin)
             return self._injector
+
+    def local_turn(self, session_id: str | None) -> Turn | None:
+        """The latest turn in this process's terminal, or in the session that the terminal is known to show."""
+        return self._turns.get(session_id) if session_id else self._local_turn
 
     def describe(self, sees: Collection[str], kwargs: Fields, *, in_chat: bool = True) -> Fields:
         """The context of the classes in `sees`. Call it on Hermes's own thread, which has the session's variables."""
@@ -97,7 +101,7 @@ class Context:
         if turn := self._turns.get(session_id) or self._turns.get(turn_id):
             return turn
         session_key = kwargs.get("session_key") or _session_variable("HERMES_SESSION_KEY")
-        if not session_id and (turn := self._turns.get(session_key) or self.local_turn):
+        if not session_id and (turn := self._turns.get(session_key) or self._local_turn):
             return turn
         platform = kwargs.get("platform") or _session_variable("HERMES_SESSION_PLATFORM")
         chat = _find_chat(session_id, platform, session_key)
@@ -129,7 +133,7 @@ class Context:
         turn = Turn(session_id, turn_id, platform, chat, kwargs.get("sender_id") or "", key)
         self._remember(turn, session_id, turn_id, chat["id"] if chat else "")
         if platform == "cli":
-            self.local_turn = turn
+            self._local_turn = turn
         if chat and "session" in spec["task_starts"] and not is_one_shot():
             self._plugin.supervisor.start_tasks("session")
 
@@ -143,7 +147,7 @@ class Context:
         self._with_turn(kwargs, self.injector.turn_ended)
 
     def on_session_reset(self, kwargs: Fields) -> None:
-        self.local_turn = None
+        self._local_turn = None
 
     def _with_turn(self, kwargs: Fields, report: Any, *arguments: Any) -> None:
         turn = self._turns.get(kwargs.get("turn_id") or kwargs.get("session_id") or "")

@@ -15,7 +15,7 @@ from typing import Any
 
 from .api_server import is_stored, start_run
 from .context import LOCAL_PLATFORMS, is_one_shot
-from .plugin import Fields, Plugin, PluginError, shared
+from .plugin import Fields, Plugin, PluginError
 from .supervisor import is_gateway
 
 # Hermes does not report the end of every turn, so one that gives no sign of life for this long is over.
@@ -50,6 +50,8 @@ class Chats:
     waiting: dict[str, Message] = field(default_factory=dict)
 
 
+_chats_by_home: dict[str, Chats] = {}
+
 # Hands a message to Hermes, and gives the outcome.
 Route = Callable[[Message], str]
 
@@ -57,24 +59,26 @@ Route = Callable[[Message], str]
 class Injector:
     def __init__(self, plugin: Plugin) -> None:
         self._plugin = plugin
-        self._chats: Chats = shared().setdefault(("chats", plugin.home), Chats())
+        self._chats = _chats_by_home.setdefault(plugin.home, Chats())
         self._begun: OrderedDict[tuple[str, str], None] = OrderedDict()
         self._session_keys: dict[str, str] = {}
 
-    def inject(self, chat: str, text: str, key: str) -> str:
+    def inject(self, chat: str, text: str, key: str, may_send: bool) -> tuple[str, bool]:
+        """The outcome, and whether Hermes was handed the message now."""
         if (route := self.route(chat)) is None:
-            return "no-route"
-        chats, now = self._chats, time.monotonic()
+            return "no-route", False
         if (chat, key) in self._begun:
-            return self._confirm(chat, text)
+            return self._confirm(chat, text), False
+        chats, now = self._chats, time.monotonic()
         with chats.lock:
-            if (chat, key) in self._begun:
-                return "queued"
-            is_busy = any(end > now for end in chats.turns.get(chat, {}).values())
-            if (waiting := chats.waiting.get(chat)) and (is_busy or waiting.expires > now):
-                return "queued" if (waiting.plugin, waiting.key) == (self._plugin.name, key) else "busy"
-            if is_busy:
-                return "busy"
+            is_busy = any(end > now for end in chats.turns.get(chat, {}).values()) or self._is_terminal_busy(chat)
+            waiting = chats.waiting.get(chat)
+            if waiting and not is_busy and waiting.expires <= now:
+                waiting = None
+            if (chat, key) in self._begun or (waiting and (waiting.plugin, waiting.key) == (self._plugin.name, key)):
+                return "queued", False
+            if is_busy or waiting or not may_send:
+                return "busy", False
             message = chats.waiting[chat] = Message(self._plugin.name, key, text, now + LOST_MESSAGE_SECONDS)
         outcome = None
         try:
@@ -85,8 +89,15 @@ class Injector:
                     if chats.waiting.get(chat) is message:
                         del chats.waiting[chat]
         if outcome == "queued" and message.begun.wait(CONFIRMATION_SECONDS):
-            return self._confirm(chat, text)
-        return outcome
+            return self._confirm(chat, text), True
+        return outcome, outcome == "queued"
+
+    def _terminal(self, attribute: str) -> Any:
+        """No hook tells of `/resume`, `/branch` or a turn just beginning. This only holds a message back."""
+        return getattr(getattr(getattr(self._plugin.ctx, "_manager", None), "_cli_ref", None), attribute, None)
+
+    def _is_terminal_busy(self, chat: str) -> bool:
+        return chat.startswith("cli:") and self._terminal("_agent_running") is True
 
     def _confirm(self, chat: str, text: str) -> str:
         """A turn stores its message a moment after it begins. Where that can be seen, a crash between loses nothing."""
@@ -105,7 +116,7 @@ class Injector:
         if chat in self._session_keys:
             return partial(self._through_context, session_key=self._session_keys[chat])
         if platform in LOCAL_PLATFORMS:
-            turn = self._plugin.context.local_turn
+            turn = self._plugin.context.local_turn(self._terminal("session_id"))
             return self._through_context if turn and turn.chat and turn.chat["id"] == chat else None
         # Hermes 0.19 can do neither: its context reaches only the CLI, and its runs have no history.
         if "session_key" not in inspect.signature(ctx.inject_message).parameters or not is_gateway():
@@ -126,7 +137,11 @@ class Injector:
             others = chats.turns.get(chat, {}) if chat.startswith("api_server:") else {}
             chats.turns[chat] = {**others, turn: time.monotonic() + SILENT_TURN_SECONDS}
             message = chats.waiting.get(chat)
-            if not message or message.plugin != self._plugin.name or not _holds(user_message, message.text):
+            if (
+                not message
+                or message.plugin != self._plugin.name
+                or not _holds(user_message, message.text.partition("\n")[0])
+            ):
                 return None
             del chats.waiting[chat]
             self._begun[chat, message.key] = None
@@ -170,7 +185,7 @@ class Injector:
                 waiting.expires = time.monotonic() + LOST_MESSAGE_SECONDS
 
 
-def _holds(user_message: Any, text: str) -> bool:
-    """Hermes adds to a message, and trims it."""
+def _holds(user_message: Any, label: str) -> bool:
+    """Hermes adds to a message and strips things from it, but leaves its label."""
     parts = user_message if isinstance(user_message, list) else [{"text": user_message}]
-    return any(isinstance(part, dict) and text.strip() in str(part.get("text")) for part in parts)
+    return any(isinstance(part, dict) and label in str(part.get("text")) for part in parts)

@@ -168,6 +168,7 @@ class Provider(MemoryProvider):  # type: ignore[misc]
                 self._initialized_in = runner
                 send(request)
         except PluginError as error:
+            self._initialized_in = None
             self._report("initialize", error)
             return False
         return True

@@ -60,12 +60,9 @@ class Operator:
         return value
 
     def is_switched_off(self) -> bool:
-        """Only the operator's own act counts: a damaged file must not turn a guard off."""
-        name = self._plugin.name
-        if not os.path.exists(self._plugin.spec_path):
-            return not os.path.exists(self.path("hermes-wasm", "consents", f"{name}.json"))
+        """Being absent from `enabled` does not count: a damaged config.yaml must not turn a guard off."""
         disabled = self.config("plugins", "disabled")
-        return isinstance(disabled, list) and name in disabled
+        return (isinstance(disabled, list) and self._plugin.name in disabled) or self._plugin.is_removed()
 
     def secret(self, name: str) -> str | None:
         from agent import secret_scope

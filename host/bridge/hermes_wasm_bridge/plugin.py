@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger("hermes_wasm")
 
+# How long an old version may go on with its calls.
+UPDATE_SECONDS = 0.5
+
 Fields = dict[str, Any]
 # The kind of call, its name, its fields and its context.
 Request = tuple[str, str, Fields, Fields]
@@ -34,10 +37,8 @@ class SwitchedOff(PluginError):
     """The operator has disabled or removed the plugin since Hermes loaded it."""
 
 
-def shared() -> dict[Any, Any]:
-    """What all copies of the bridge share. Hermes imports each folder, even the same one, under several names."""
-    registry: dict[Any, Any] = vars(sys).setdefault("_hermes_wasm", {})
-    return registry
+# By folder. Hermes's loaders each register a plugin, and must share its runner.
+_plugins: dict[str, Plugin] = {}
 
 
 class Plugin:
@@ -55,8 +56,7 @@ class Plugin:
 
     @staticmethod
     def of(folder: str) -> Plugin:
-        plugin: Plugin = shared().get(folder) or shared().setdefault(folder, Plugin(folder))
-        return plugin
+        return _plugins.get(folder) or _plugins.setdefault(folder, Plugin(folder))
 
     def read_spec(self) -> Fields:
         with open(self.spec_path, "rb") as file:
@@ -64,7 +64,28 @@ class Plugin:
             spec: Fields = json.loads(file.read())
             return spec
 
+    def follow_update(self) -> None:
+        """Reads the plugin's description again, and lets go of a runner that has the old one."""
+        try:
+            if os.stat(self.spec_path).st_mtime_ns == self.spec_time:
+                return
+            before, self.spec = self.spec, self.read_spec()
+        except (OSError, ValueError):
+            # The runner says what is wrong with the folder.
+            return
+        if self.spec != before:
+            if self.hooks:
+                self.hooks.reload()
+            if self._supervisor:
+                self._supervisor.retire(UPDATE_SECONDS)
+
+    def is_removed(self) -> bool:
+        """Only the operator's own act counts: a lost file must not turn a guard off."""
+        consent = os.path.join(self.home, "hermes-wasm", "consents", f"{self.name}.json")
+        return not (os.path.exists(self.spec_path) or os.path.exists(consent))
+
     def register(self, ctx: Any) -> None:
+        self.follow_update()
         if self.spec["memory"] is not None and hasattr(ctx, "register_memory_provider"):
             from .memory import register_provider
 
@@ -99,7 +120,7 @@ class Plugin:
         """Hermes registers the plugin anew after this, unless it has been switched off."""
         self.ctx = self.hooks = None
         if self._supervisor:
-            self._supervisor.stop()
+            self._supervisor.retire(self.spec["deadlines"]["finish"])
 
     @property
     def supervisor(self) -> Supervisor:

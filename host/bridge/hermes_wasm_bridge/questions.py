@@ -37,6 +37,7 @@ def answer(plugin: Plugin, question: Fields) -> Any:
             return operator.host_json("fetch", plugin.name, "--checkout", f"--working-folder={folder}")
         case {"question": "reachable", "chat": chat}:
             return plugin.context.injector.route(chat) is not None
-        case {"question": "inject", "chat": chat, "text": text, "key": key}:
-            return plugin.context.injector.inject(chat, text, key)
+        case {"question": "inject", "chat": chat, "text": text, "key": key, "may_send": may_send}:
+            outcome, sent = plugin.context.injector.inject(chat, text, key, may_send)
+            return {"outcome": outcome, "sent": sent}
     raise ValueError(f"the bridge cannot answer {question['question']}")

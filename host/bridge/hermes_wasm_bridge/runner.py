@@ -29,6 +29,7 @@ class Runner:
         self._send_lock = threading.Lock()
         self._failure: str | None = None
         self.is_alive = True
+        self.inputs: Fields = plugin.operator.inputs()
         command, environment = plugin.operator.command_line("serve", plugin.name), plugin.operator.environment()
         self._control, theirs = wire.pair()
         try:
@@ -36,7 +37,7 @@ class Runner:
                 # Its own session keeps the user's Ctrl+C from it.
                 self._process = subprocess.Popen(
                     command,
-                    stdin=theirs,
+                    stdin=theirs.fileno(),
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                     env=environment,
@@ -44,7 +45,6 @@ class Runner:
                     start_new_session=True,
                 )
             wire.set_timeout(self._control, socket.SO_SNDTIMEO, SEND_SECONDS)
-            self.inputs = plugin.operator.inputs()
             self._control.sendall(wire.encode((wire.PROTOCOL, self.inputs, plugin.spec["sha256"])))
         except OSError as error:
             self._control.close()
@@ -155,11 +155,11 @@ class Runner:
         with contextlib.suppress(PluginError):
             self.send("answer", question["id"], outcome)
 
-    def end(self, verb: str, seconds: float) -> None:
-        """Asks the runner to `finish` its queued work or to `stop` at once, and waits that long for it."""
+    def finish(self, seconds: float, *, has_callers: bool) -> None:
+        """Gives the runner that long for its queued work, and for calls that Hermes still waits for."""
         with contextlib.suppress(PluginError):
-            self.send(verb)
-        self._listener.join(seconds)
+            self.send("finish", seconds, has_callers)
+        self._listener.join(seconds + GRACE_SECONDS)
         self.kill()
 
     def kill(self) -> None:

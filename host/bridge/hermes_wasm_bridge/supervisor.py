@@ -10,8 +10,8 @@ import time
 from typing import Any
 
 from .operator import stamp
-from .plugin import Answerer, Plugin, PluginError, Request, SwitchedOff
-from .runner import GRACE_SECONDS, NotDelivered, Runner
+from .plugin import UPDATE_SECONDS, Answerer, Plugin, PluginError, Request, SwitchedOff
+from .runner import NotDelivered, Runner
 
 WATCH_SECONDS = 1.0
 LONGEST_PAUSE_SECONDS = 60.0
@@ -20,6 +20,12 @@ LONGEST_PAUSE_SECONDS = 60.0
 class Supervisor:
     def __init__(self, plugin: Plugin) -> None:
         self._plugin = plugin
+        self._forget()
+        atexit.register(self._finish)
+        # A forked child that shared the parent's channels would take its answers.
+        os.register_at_fork(after_in_child=self._forget)
+
+    def _forget(self) -> None:
         self._lock = threading.RLock()
         self._runner: Runner | None = None
         self._watcher: threading.Thread | None = None
@@ -27,7 +33,6 @@ class Supervisor:
         self._is_exiting = False
         # Where the self-starting tasks are due, once they are: "gateway" or "session".
         self.task_place: str | None = None
-        atexit.register(self._finish)
 
     def call(self, request: Request, answerer: Answerer | None) -> Any:
         runner = self._runner
@@ -51,7 +56,7 @@ class Supervisor:
                 self.watch()
                 if self._plugin.operator.is_switched_off():
                     raise SwitchedOff("it has been disabled or removed")
-                self._follow_update()
+                self._plugin.follow_update()
                 self._runner = Runner(self._plugin)
                 if self.task_place:
                     self._runner.send("tasks", self.task_place)
@@ -74,16 +79,17 @@ class Supervisor:
         self._awaits_gateway = True
         self.watch()
 
-    def stop(self) -> None:
+    def retire(self, seconds: float) -> None:
+        """The next call gets a new runner. The old one has that long to finish."""
         with self._lock:
             runner, self._runner = self._runner, None
         if runner:
-            runner.end("stop", GRACE_SECONDS)
+            threading.Thread(target=lambda: runner.finish(seconds, has_callers=True), daemon=True).start()
 
     def _finish(self) -> None:
         self._is_exiting = True
         if runner := self._runner:
-            runner.end("finish", self._plugin.spec["deadlines"]["finish"] + GRACE_SECONDS)
+            runner.finish(self._plugin.spec["deadlines"]["finish"], has_callers=False)
 
     def watch(self) -> None:
         if self._watcher is None:
@@ -120,30 +126,14 @@ class Supervisor:
 
     def _follow_operator(self) -> None:
         operator, runner = self._plugin.operator, self._runner
-        if operator.is_switched_off():
-            self.stop()
+        if operator.is_switched_off() or not os.path.exists(self._plugin.spec_path):
+            self.retire(0)
             return
         with self._lock:
+            self._plugin.follow_update()
             # A runner's folders are fixed when it is confined.
-            has_moved = runner is not None and self._plugin.spec["has_folders"] and operator.inputs() != runner.inputs
-            if self._follow_update() or has_moved:
-                self.stop()
-
-    def _follow_update(self) -> bool:
-        """Reads the plugin's description again, and says whether it has changed."""
-        plugin = self._plugin
-        try:
-            if os.stat(plugin.spec_path).st_mtime_ns == plugin.spec_time:
-                return False
-            before, plugin.spec = plugin.spec, plugin.read_spec()
-        except (OSError, ValueError):
-            # The runner says what is wrong with the folder.
-            return False
-        if plugin.spec == before:
-            return False
-        if plugin.hooks:
-            plugin.hooks.reload()
-        return True
+            if runner is not None and self._plugin.spec["has_folders"] and operator.inputs() != runner.inputs:
+                self.retire(UPDATE_SECONDS)
 
 
 def is_gateway() -> bool:

@@ -23,8 +23,7 @@ pub struct Registrations {
 pub fn registrations(manifest: &Manifest) -> Registrations {
     let declared = manifest.hooks.keys().map(String::as_str).filter(|name| *name != REQUEST_MIDDLEWARE);
     let hooks: BTreeSet<_> = declared.chain(turn_hooks(manifest).iter().copied()).collect();
-    let rewrites = manifest.hooks.contains_key(REQUEST_MIDDLEWARE).then_some(REQUEST_MIDDLEWARE);
-    let middleware = rewrites.into_iter().chain(is_guard(manifest).then_some("tool_execution"));
+    let middleware = manifest.hooks.contains_key(REQUEST_MIDDLEWARE).then_some(REQUEST_MIDDLEWARE).into_iter();
     Registrations {
         hooks: hooks.into_iter().map(Into::into).collect(),
         middleware: middleware.map(Into::into).collect(),
@@ -92,7 +91,7 @@ fn hook_spec(manifest: &Manifest, name: &str, hook: &Hook) -> Option<Value> {
     Some(spec)
 }
 
-fn is_guard(manifest: &Manifest) -> bool {
+pub fn is_guard(manifest: &Manifest) -> bool {
     manifest.hook_route("pre_tool_call").is_some_and(|route| route.export == Export::Guard)
 }
 

@@ -43,14 +43,22 @@ pub enum Question {
     Fetch { grant: String, working_folder: Option<String> },
     /// `{"root", "remote_path"}` of the checkout around a folder, or null.
     Checkout { working_folder: String },
-    /// Starts a turn. The answer is an outcome of `inject-message`, by its name.
-    Inject { chat: String, text: String, key: String },
+    /// Starts a turn or, without `may_send`, only tells of an earlier try. The answer has the `outcome` of
+    /// `inject-message` by its name, and whether a message was `sent` now.
+    Inject { chat: String, text: String, key: String, may_send: bool },
     /// Whether this process has a route to the chat.
     Reachable { chat: String },
     /// For the [`Caller`]: whether the user approves.
     Approve { tool: String, message: String, key: String },
     /// For the [`Caller`]: calls a tool of the session's MCP child, within `seconds`.
-    Mcp { server: String, env: BTreeMap<String, String>, tool: String, arguments: Fields, is_action: bool, seconds: f64 },
+    Mcp {
+        server: String,
+        env: BTreeMap<String, String>,
+        tool: String,
+        arguments: Fields,
+        is_action: bool,
+        seconds: f64,
+    },
     /// For the [`Caller`]: runs a server's command with more arguments. `[status, stdout, stderr]`, or why not.
     Probe { server: String, env: BTreeMap<String, String>, arguments: Vec<String>, seconds: f64 },
 }

@@ -16,6 +16,7 @@ use crate::bindings::Error;
 use crate::bridge::{Caller, Level, Question};
 use crate::limits;
 use crate::plugin::{Grants, Plugin};
+use crate::rate::Admission;
 use crate::request::{Failure, Fields};
 
 /// A handle on one call, or one run of a task.
@@ -32,6 +33,7 @@ pub(crate) struct CallState {
     deadline: Mutex<Instant>,
     grants: OnceCell<Arc<Grants>>,
     operator_texts: Mutex<Vec<String>>,
+    pub(crate) approvals_left: Mutex<u32>,
 }
 
 /// What a call is for, where a capability depends on it.
@@ -69,6 +71,7 @@ impl Call {
             deadline: Mutex::new(Instant::now() + allowance),
             grants: OnceCell::new(),
             operator_texts: Mutex::default(),
+            approvals_left: Mutex::new(limits::APPROVALS),
         }))
     }
 
@@ -102,17 +105,26 @@ impl Call {
         self.context(key)?.as_str().filter(|text| !text.is_empty()).map(Into::into)
     }
 
-    /// The operator's current values. A call reads them once, on first need; a task reads them each time.
+    /// The operator's current values. A call reads them once, on first need; a task whenever they are not recent.
     pub(crate) async fn grants(&self) -> Result<Arc<Grants>, Error> {
         match self.purpose {
-            Purpose::Task => self.fresh_grants().await,
-            _ => self.grants.get_or_try_init(|| self.fresh_grants()).await.cloned(),
+            Purpose::Task => match self.plugin.recent_grants() {
+                Some(grants) => Ok(grants),
+                None => self.read_grants().await,
+            },
+            _ => self.grants.get_or_try_init(|| self.read_grants()).await.cloned(),
         }
     }
 
+    /// The values of this very moment.
     pub(crate) async fn fresh_grants(&self) -> Result<Arc<Grants>, Error> {
-        match self.ask(Question::Inputs).await? {
-            // The bridge says so if nothing has changed, or if Hermes has gone while queued work is finishing.
+        self.plugin.questions.wait_for_room().await;
+        self.read_grants().await
+    }
+
+    async fn read_grants(&self) -> Result<Arc<Grants>, Error> {
+        match self.plugin.bridge.ask(Question::Inputs).await.map_err(Error::Unavailable)? {
+            // Hermes has gone while queued work is finishing.
             Value::Null => Ok(self.plugin.last_grants()),
             inputs => match serde_json::from_value(inputs) {
                 Ok(inputs) => Ok(self.plugin.grants_for(inputs)),
@@ -121,7 +133,9 @@ impl Call {
         }
     }
 
+    /// Asks Hermes, at a rate that leaves it time for its own work.
     pub(crate) async fn ask(&self, question: Question) -> Result<Value, Error> {
+        self.plugin.questions.wait_for_room().await;
         self.plugin.bridge.ask(question).await.map_err(Error::Unavailable)
     }
 
@@ -144,8 +158,15 @@ impl Call {
             Some(remedy) => format!("denied {detail}. To allow it, the manifest needs:\n{remedy}"),
             None => format!("denied {detail}"),
         };
-        self.plugin.log(Level::Warning, &message);
-        self.plugin.activity.record(Entry::new(Kind::Denied, detail, remedy));
+        // A flood of denials must not push everything else out of the record.
+        match self.plugin.denials.count() {
+            Admission::Within => {
+                self.plugin.log(Level::Warning, &message);
+                self.plugin.activity.record(Entry::new(Kind::Denied, detail, remedy));
+            }
+            Admission::FirstPast => self.record(Kind::Denied, "more, which are left out for the rest of this minute"),
+            Admission::Past => {}
+        }
         Error::Denied(message)
     }
 

@@ -2,10 +2,10 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
-use hermes_wasm_policy::package::Package;
+use hermes_wasm_policy::package::{self, Package};
 use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
 use wasmtime::{Config, Engine};
 
@@ -60,12 +60,16 @@ impl Program {
 fn compiled(engine: &Engine, bytes: &[u8], sha256: &str, folder: Option<&Path>) -> Result<Component> {
     let mut engine_version = DefaultHasher::new();
     engine.precompile_compatibility_hash().hash(&mut engine_version);
-    let file = format!("{sha256}-{:016x}.cwasm", engine_version.finish());
-    let shared = std::env::var_os(SHARED_CACHE_VARIABLE).map(PathBuf::from);
+    let file = |hash: &str| format!("{hash}-{:016x}.cwasm", engine_version.finish());
+    let mut paths = Vec::from_iter(folder.map(|folder| folder.join(file(sha256))));
+    if let Some(shared) = std::env::var_os(SHARED_CACHE_VARIABLE) {
+        // One compilation serves the same code under any manifest.
+        paths.push(Path::new(&shared).join(file(&package::sha256(&package::without_manifest(bytes)?))));
+    }
 
     let mut lacking = Vec::new();
     let mut cached = None;
-    for path in folder.into_iter().chain(shared.as_deref()).map(|folder| folder.join(&file)) {
+    for path in paths {
         // SAFETY: only this function writes there, whole files by rename, in a folder that its owner alone can enter.
         cached = unsafe { Component::deserialize_file(engine, &path) }.ok();
         match cached {

@@ -5,6 +5,8 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::task::Poll;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use hermes_wasm_policy::data::Export;
@@ -82,7 +84,7 @@ impl Instance {
         match (outcome, state.console.take()) {
             (Err(Failure::Crashed(cause)), Some(printed)) => Err(Failure::Crashed(format!("{printed}\n{cause}"))),
             (outcome, printed) => {
-                printed.inspect(|printed| call.plugin.log(Level::Info, printed));
+                printed.inspect(|printed| call.plugin.log_for_guest(Level::Info, printed));
                 outcome
             }
         }
@@ -95,20 +97,21 @@ impl Instance {
     }
 }
 
-/// Drives guest code, which the ticker can then interrupt. `after_step` gets how long each step computed.
+/// Drives guest code, which the ticker can then interrupt. `after_step` is told how long each step computed, and may
+/// stop a guest that is not yet done.
 pub(crate) async fn supervise<T>(
     call: &Call,
     guest_code: impl Future<Output = Result<T, Failure>>,
-    mut after_step: impl FnMut(std::time::Duration) -> Result<(), Failure>,
+    mut after_step: impl FnMut(Duration) -> Result<(), Failure>,
 ) -> Result<T, Failure> {
     let mut guest_code = pin!(guest_code);
     poll_fn(|context| {
-        let start = std::time::Instant::now();
+        let start = Instant::now();
         let step = call.plugin.ticker.during(|| guest_code.as_mut().poll(context));
-        if step.is_pending() {
-            after_step(start.elapsed())?;
+        match (step, after_step(start.elapsed())) {
+            (Poll::Pending, Err(failure)) => Poll::Ready(Err(failure)),
+            (step, _) => step,
         }
-        step
     })
     .await
 }

@@ -23,6 +23,8 @@ pub const TABLE_ELEMENTS: usize = 1 << 20;
 pub const HANDLES: usize = 4096;
 /// What a guest can hand the host at once.
 pub const MESSAGE_BYTES: usize = 64 << 20;
+/// Text for a chat or a prompt: a command's reply, a rewritten reply, added context or a recollection.
+pub const TEXT_BYTES: usize = 1 << 20;
 /// A guard's message, a question, or an error's text. The rest is cut.
 pub const NOTICE_BYTES: usize = 16 << 10;
 
@@ -41,8 +43,15 @@ pub const TASKS: usize = 2048;
 pub const TASK_MEMORY_BYTES: usize = 4 << 30;
 /// A task's payload.
 pub const PAYLOAD_BYTES: usize = 64 << 10;
-/// The time that one task run may spend computing, in each minute.
-pub const TASK_CPU: Duration = Duration::from_secs(10);
+/// The time that all of a plugin's tasks may spend computing, in each minute.
+pub const TASK_CPU: Duration = Duration::from_secs(20);
+/// How old the settings that a task reads may be.
+pub const TASK_SETTINGS_AGE: Duration = Duration::from_millis(250);
+
+/// Questions that Hermes has to answer in a second. More wait.
+pub const QUESTIONS_A_SECOND: u32 = 1000;
+/// Approval prompts in one call.
+pub const APPROVALS: u32 = 10;
 
 /// The durable store.
 pub const DURABLE_BYTES: usize = 256 << 20;
@@ -58,6 +67,8 @@ pub const LOG_LINE_BYTES: usize = 8 << 10;
 /// Log lines in a minute.
 pub const LOG_LINES: u32 = 1000;
 
+/// Denials that are recorded in a minute.
+pub const DENIALS_A_MINUTE: u32 = 100;
 /// What the record keeps of one event.
 pub const RECORD_BYTES: usize = 1 << 10;
 
@@ -71,4 +82,18 @@ pub const INJECTIONS_AN_HOUR: u32 = 300;
 /// `text`, cut to `most` bytes.
 pub(crate) fn clip(text: &str, most: usize) -> String {
     if text.len() <= most { text.into() } else { format!("{}… (cut)", &text[..text.floor_char_boundary(most)]) }
+}
+
+/// A name that the guest chose, as it can be shown in the record.
+pub(crate) fn name(text: &str) -> String {
+    clip(text, 64)
+}
+
+/// `text`, unless it passes [`TEXT_BYTES`].
+pub(crate) fn bounded(text: String) -> Result<String, String> {
+    if text.len() <= TEXT_BYTES {
+        Ok(text)
+    } else {
+        Err(format!("its text passes the limit of {} MiB", TEXT_BYTES >> 20))
+    }
 }

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hermes_wasm_policy::config::{Config, Inputs};
 use hermes_wasm_policy::data::Export;
 use hermes_wasm_policy::manifest::Manifest;
 use hermes_wasm_policy::network::Allowlist;
 use hermes_wasm_policy::redact::Redactor;
-use hermes_wasm_policy::text::escape_text;
+use hermes_wasm_policy::text::{disarm_media, disarm_result, escape_text};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::runtime::{Builder, Handle, Runtime};
@@ -24,6 +24,7 @@ use crate::exports;
 use crate::limits;
 use crate::pool::Pool;
 use crate::queue::Queue;
+use crate::rate::{Limiter, MINUTE};
 use crate::request::{Request, Routes};
 use crate::ticker::Ticker;
 
@@ -64,11 +65,14 @@ pub struct Plugin {
     pub(crate) state: state::Stores,
     pub(crate) tasks: tasks::Tasks,
     pub(crate) injections: inject::Rates,
-    pub(crate) log_rate: log::Rate,
+    pub(crate) log_rates: log::Rates,
+    pub(crate) questions: Limiter,
+    pub(crate) denials: Limiter,
     pub(crate) deadline: Duration,
     routes: Routes,
     pool: Pool,
-    grants: Mutex<Arc<Grants>>,
+    /// With when they were read.
+    grants: Mutex<(Arc<Grants>, Instant)>,
 }
 
 /// What follows from the manifest and the operator's current values.
@@ -102,7 +106,7 @@ impl Plugin {
         let plugin = Arc::new(Self {
             ticker: Ticker::start(setup.program.linked.engine().clone())?,
             routes: Routes::new(&setup.manifest),
-            grants: Mutex::new(Arc::new(Grants::new(&setup.manifest, setup.inputs))),
+            grants: Mutex::new((Arc::new(Grants::new(&setup.manifest, setup.inputs)), Instant::now())),
             activity: Activity::new(setup.activity_folder, runtime.handle().clone()),
             executor: runtime.handle().clone(),
             queue: Queue::new(),
@@ -111,7 +115,9 @@ impl Plugin {
             state: state::Stores::new(setup.data_folder),
             tasks: tasks::Tasks::default(),
             injections: inject::Rates::default(),
-            log_rate: log::Rate::default(),
+            log_rates: log::Rates::default(),
+            questions: Limiter::new(limits::QUESTIONS_A_SECOND, Duration::from_secs(1)),
+            denials: Limiter::new(limits::DENIALS_A_MINUTE, MINUTE),
             deadline: setup.deadline.unwrap_or(Duration::MAX),
             manifest: setup.manifest,
             program: setup.program,
@@ -128,6 +134,9 @@ impl Plugin {
             let kind = format!("{:?}", request.kind).to_lowercase();
             return Err(format!("{} declares no {kind} named {:?}", self.manifest.name, request.name));
         };
+        if !entry.takes(&request) {
+            return Ok(Value::Null);
+        }
         let (request, context) = entry.trim(request);
         let purpose = match entry.export {
             Export::Tools => Purpose::Tool(request.name.clone()),
@@ -137,37 +146,51 @@ impl Plugin {
         let call = Call::new(self, purpose, entry.sees.clone(), context, caller, entry.deadline.min(self.deadline));
         self.pool.answer(&call, request).await.or_else(|failure| {
             let cause = escape_text(&self.redact(&failure.to_string(), limits::NOTICE_BYTES));
-            if entry.export != Export::Guard {
-                return Err(cause);
+            match entry.export {
+                Export::Guard => {
+                    self.log(Level::Error, &format!("its guard failed: {cause}"));
+                    Ok(exports::guard::closed(&self.manifest, &cause))
+                }
+                // An error reaches the chat or the model as an answer would.
+                Export::Commands => Err(disarm_media(&cause, "")),
+                _ => Err(disarm_result("", &cause, "")),
             }
-            self.log(Level::Error, &format!("its guard failed: {cause}"));
-            Ok(exports::guard::closed(&self.manifest, &cause))
         })
     }
 
-    /// Lets queued work finish, for a limited time, then stops the tasks and writes out the record.
-    pub async fn finish(&self) {
-        if tokio::time::timeout(limits::FLUSH_DEADLINE, self.drain()).await.is_err() {
-            self.log(Level::Warning, "some of its queued work did not finish before the exit");
+    /// Lets queued work finish, for at most `patience`, then stops the tasks and writes out the record.
+    pub async fn finish(&self, patience: Duration) {
+        if tokio::time::timeout(patience, self.drain()).await.is_err() {
+            self.log(Level::Warning, "some of its queued work was not finished when it stopped");
         }
         self.tasks.cancel_all();
         self.activity.flush();
     }
 
+    /// Waits until no call is running, and lets no other begin.
+    pub(crate) async fn quiesce(&self) {
+        self.pool.close().await;
+    }
+
     /// The grants as they were last read.
     pub(crate) fn last_grants(&self) -> Arc<Grants> {
-        self.grants.lock().clone()
+        self.grants.lock().0.clone()
+    }
+
+    /// The same, if they were read a moment ago.
+    pub(crate) fn recent_grants(&self) -> Option<Arc<Grants>> {
+        let (grants, read) = &*self.grants.lock();
+        (read.elapsed() < limits::TASK_SETTINGS_AGE).then(|| grants.clone())
     }
 
     /// The grants for these values, rebuilt only if they have changed.
     pub(crate) fn grants_for(&self, inputs: Inputs) -> Arc<Grants> {
-        let last = self.last_grants();
-        if last.inputs == inputs {
-            return last;
+        let mut grants = self.last_grants();
+        if grants.inputs != inputs {
+            grants = Arc::new(Grants::new(&self.manifest, inputs));
+            self.report_problems(&grants);
         }
-        let grants = Arc::new(Grants::new(&self.manifest, inputs));
-        *self.grants.lock() = grants.clone();
-        self.report_problems(&grants);
+        *self.grants.lock() = (grants.clone(), Instant::now());
         grants
     }
 

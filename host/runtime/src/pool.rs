@@ -35,6 +35,11 @@ impl Pool {
         }
     }
 
+    /// Waits for the calls that are running, and keeps every place for good.
+    pub(crate) async fn close(&self) {
+        self.places.acquire_many(limits::INSTANCES as u32).await.expect("never closed").forget();
+    }
+
     /// Dropping this future drops the instance, and with it its connections.
     async fn run(&self, call: &Call, request: Routed) -> Result<Value, Failure> {
         let _place = self.places.acquire().await.expect("never closed");

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use hermes_wasm_policy::data::{DataClass, Export, MEMORY_METHODS, Route};
-use hermes_wasm_policy::manifest::Manifest;
+use hermes_wasm_policy::data::{DataClass, Export, MEMORY_METHODS, Route, tool_matches};
+use hermes_wasm_policy::manifest::{Manifest, ToolFilter};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use wasmtime::component::ResourceTableError;
@@ -78,7 +78,9 @@ impl From<wasmtime::Error> for Failure {
                 format!("it passed its limit of {} open handles", limits::HANDLES)
             }
             // wasmtime has no type for this one.
-            cause if cause.contains("fuel") => format!("it passed its limit of {} MiB for one message", limits::MESSAGE_BYTES >> 20),
+            cause if cause.contains("fuel") => {
+                format!("it passed its limit of {} MiB for one message", limits::MESSAGE_BYTES >> 20)
+            }
             cause => cause,
         };
         let trace = error.downcast_ref::<wasmtime::WasmBacktrace>().map(ToString::to_string).unwrap_or_default();
@@ -101,30 +103,30 @@ pub(crate) struct Entry {
     /// The only fields that are sent, for hooks and a memory provider.
     fields: Option<Vec<&'static str>>,
     argument_keys: Option<BTreeSet<String>>,
+    /// The tools that the manifest itself names.
+    tools: Option<Vec<String>>,
 }
 
 impl Routes {
     pub(crate) fn new(manifest: &Manifest) -> Self {
-        let trimmed = |route: Route, deadline, argument_keys| Entry {
-            export: route.export,
-            sees: Arc::new(route.sees),
-            deadline,
-            fields: Some(route.fields),
-            argument_keys,
-        };
         let whole = |export, sees, deadline| Entry {
             export,
             sees: Arc::new(sees),
             deadline,
             fields: None,
             argument_keys: None,
+            tools: None,
         };
+        let trimmed =
+            |route: Route, deadline| Entry { fields: Some(route.fields), ..whole(route.export, route.sees, deadline) };
         let hooks = manifest.hooks.iter().filter_map(|(name, hook)| {
-            Some((name.clone(), trimmed(manifest.hook_route(name)?, limits::HOOK_DEADLINE, hook.arguments.clone())))
+            let tools = if let Some(ToolFilter::Globs(globs)) = &hook.tools { Some(globs.clone()) } else { None };
+            let entry = trimmed(manifest.hook_route(name)?, limits::HOOK_DEADLINE);
+            Some((name.clone(), Entry { argument_keys: hook.arguments.clone(), tools, ..entry }))
         });
         let memory = MEMORY_METHODS.iter().filter_map(|method| {
             let deadline = if method.name == "prefetch" { limits::RECALL_DEADLINE } else { limits::HOOK_DEADLINE };
-            Some((method.name.into(), trimmed(manifest.memory_route(method.name)?, deadline, None)))
+            Some((method.name.into(), trimmed(manifest.memory_route(method.name)?, deadline)))
         });
         let computer = manifest.computer_use.iter().flat_map(|provider| {
             let entry = || whole(Export::ComputerProvider, &manifest.sees | &provider.sees, limits::COMPUTER_DEADLINE);
@@ -150,6 +152,12 @@ impl Routes {
 }
 
 impl Entry {
+    /// The bridge filters by tool too, but just after an update it may still do so by the old manifest.
+    pub(crate) fn takes(&self, request: &Request) -> bool {
+        let tool = request.fields.get("tool_name").and_then(Value::as_str);
+        self.tools.as_ref().zip(tool).is_none_or(|(globs, tool)| tool_matches(globs, tool))
+    }
+
     /// Splits a request into what the guest is sent and its context. The bridge trims too, to save the sending.
     pub(crate) fn trim(&self, request: Request) -> (Routed, Fields) {
         let Request { name, mut fields, mut context, .. } = request;

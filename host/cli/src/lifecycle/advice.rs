@@ -82,6 +82,16 @@ impl Advice {
         if manifest.computer_use.is_some() && !file.is_computer_provider(name) {
             self.notes.push(format!("To use it for computer use, run `hermes config set computer_use.backend {name}`"));
         }
+        let needs_hermes_itself = manifest.inject.is_some()
+            || manifest.computer_use.is_some()
+            || !manifest.cli.is_empty()
+            || manifest.tools.values().any(|tool| tool.approval)
+            || manifest.tasks.values().any(|task| task.start.is_some());
+        if needs_hermes_itself && file.get(&["plugins", "isolation"]) == "host" {
+            let lost = "injection, self-starting tasks, approvals in tools, `hermes` commands and computer use";
+            self.needs
+                .push(format!("With plugins.isolation set to host, {lost} do not work. Remove that from config.yaml"));
+        }
         if manifest.inject.is_some() && !file.allows_injection(name) {
             self.needs
                 .push(format!("It starts no turns until you run `hermes-wasm config {name} {ALLOW_INJECTION} true`"));

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use hermes_wasm_policy::manifest::{Manifest, Setting, SettingType};
-use hermes_wasm_policy::package::Package;
+use hermes_wasm_policy::package::{Package, sha256};
 use hermes_wasm_policy::text::escape_line;
 use hermes_wasm_runtime::home::COMPONENT_FILE;
 use serde_json::{Value, json};
@@ -38,7 +38,7 @@ impl<'a> Folder<'a> {
         let marker: String = kinds.map(|(_, kind)| format!("# This plugin is a {kind}.\n")).collect();
         let mut texts = BTreeMap::from([
             ("plugin.yaml".into(), plugin_yaml(manifest)),
-            ("__init__.py".into(), format!("{marker}{ENTRY}")),
+            ("__init__.py".into(), marker + &entry(manifest)),
             (BRIDGE_SPEC.into(), bridge_spec::render(package)),
         ]);
         for (file, source) in BRIDGE_MODULES {
@@ -77,6 +77,14 @@ impl<'a> Folder<'a> {
         atomic::sync_folder(path);
         Ok(())
     }
+}
+
+fn entry(manifest: &Manifest) -> String {
+    let sources: String = BRIDGE_MODULES.iter().map(|(_, source)| *source).collect();
+    ENTRY.replace("_VERSION", &format!("_{}", &sha256(sources.as_bytes())[..16])).replace(
+        "IS_GUARD = False",
+        if bridge_spec::is_guard(manifest) { "IS_GUARD = True" } else { "IS_GUARD = False" },
+    )
 }
 
 /// `requires_hermes` is left out: Hermes would answer a mismatch by not loading the plugin, guard and all.

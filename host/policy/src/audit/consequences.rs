@@ -39,8 +39,11 @@ pub(super) fn list(subject: &Subject) -> Vec<String> {
         manifest.hooks.iter().filter(|(_, hook)| hook.may.contains(&Effect::Block) || hook.may.contains(&Effect::Ask))
     {
         let calls = subject.calls(name, hook).unwrap_or_default();
-        let yolo =
-            if hook.may.contains(&Effect::Ask) { " Hermes's --yolo answers its questions with yes." } else { "" };
+        let yolo = if hook.may.contains(&Effect::Ask) {
+            " Hermes's --yolo answers its questions with yes, and on Hermes 0.19 a question hides a Python plugin's later block."
+        } else {
+            ""
+        };
         say(true, &format!("It guards {calls}: if it fails, they are blocked.{yolo}"));
     }
     say(

@@ -223,5 +223,5 @@ impl Manifest {
 /// Whether any of the patterns, in which `*` stands for any text, matches the whole of a tool's name.
 pub fn tool_matches(globs: &[String], tool: &str) -> bool {
     // The library needs a one-character wildcard too, so it gets a character that no pattern holds.
-    globs.iter().any(|glob| WildMatchPattern::<'*', '\0'>::new(glob).matches(tool))
+    globs.iter().any(|glob| glob == tool || WildMatchPattern::<'*', '\0'>::new(glob).matches(tool))
 }

@@ -104,13 +104,19 @@ impl Package {
 pub fn pack(component: &[u8], manifest_text: &str) -> Result<Vec<u8>, PackageError> {
     let text = crate::manifest::normalise(manifest_text);
     Manifest::parse(&text).map_err(PackageError::Manifest)?;
-    let sections = sections(component)?;
-    let mut packed = component[..HEADER_BYTES].to_vec();
-    for section in sections.iter().filter(|section| section.manifest().is_none()) {
-        packed.extend_from_slice(&component[section.whole.clone()]);
-    }
+    let mut packed = without_manifest(component)?;
     CustomSection { name: SECTION.into(), data: text.as_bytes().into() }.append_to_component(&mut packed);
     if packed.len() > MAX_BYTES { Err(PackageError::TooLarge) } else { Ok(packed) }
+}
+
+/// The component's code alone.
+pub fn without_manifest(component: &[u8]) -> Result<Vec<u8>, PackageError> {
+    let sections = sections(component)?;
+    let mut code = component[..HEADER_BYTES].to_vec();
+    for section in sections.iter().filter(|section| section.manifest().is_none()) {
+        code.extend_from_slice(&component[section.whole.clone()]);
+    }
+    Ok(code)
 }
 
 /// The names that a component really imports and exports, such as `wasi:http/types@0.2.6`.

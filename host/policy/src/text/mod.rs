@@ -6,6 +6,10 @@ mod tests;
 
 pub use self::media::{disarm_media, disarm_result};
 
+/// Before it reads a message, Hermes strips what looks like a terminal's leaked reports, such as `^[[200~`, `01~` and
+/// `<1;1;1M`. That could join the halves of a reference. Each has one of these, after nothing but digits.
+const DEBRIS: [char; 4] = ['^', '[', '<', '~'];
+
 /// One line in which controls, line breaks and invisible or direction-changing characters are spelled out.
 pub fn escape_line(text: &str) -> String {
     escape(text, &[])
@@ -38,17 +42,22 @@ pub fn is_hidden(c: char) -> bool {
 }
 
 /// A message for a chat, with nothing in it that Hermes would run or expand: no leading `/command`, `!command` or
-/// dropped file, and no `@` reference.
+/// dropped file, no `@` reference, and no `[Pasted text #1: 1 lines → PATH]`, for which the CLI reads any file.
 pub fn disarm_message(text: &str) -> String {
-    // Hermes strips some terminal sequences from input, which could join the halves of a reference.
-    let text = escape_text(text);
+    let text = escape_text(text).replace('→', "→\u{2060}");
     let mut disarmed = String::with_capacity(text.len() + 2);
     if text.trim_start().starts_with(['/', '!', '~', '.', '"', '\'']) || text.trim_start().starts_with("file:") {
         disarmed.push_str("> ");
     }
     for (index, piece) in text.split('@').enumerate() {
         if index > 0 {
-            let is_within_word = disarmed.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '/');
+            let before = disarmed[disarmed.floor_char_boundary(disarmed.len().saturating_sub(256))..]
+                .rsplit(char::is_whitespace)
+                .next()
+                .unwrap_or_default();
+            let is_within_word = before.len() < 256
+                && before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '/')
+                && !before.contains(DEBRIS);
             disarmed.push_str(if !is_within_word && is_reference(piece) { "@ " } else { "@" });
         }
         disarmed.push_str(piece);
@@ -60,5 +69,7 @@ pub fn disarm_message(text: &str) -> String {
 fn is_reference(after_at: &str) -> bool {
     let rest = after_at.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-');
     let word = &after_at[..after_at.len() - rest.len()];
-    matches!(word.split('-').next(), Some("diff" | "staged")) || (!word.is_empty() && rest.starts_with(':'))
+    matches!(word.split('-').next(), Some("diff" | "staged"))
+        || (!word.is_empty() && rest.starts_with(':'))
+        || rest.starts_with(DEBRIS)
 }

@@ -17,8 +17,14 @@ impl Host for HostState {
         if !manifest.tools[tool].approval {
             return Err(call.deny("asking for approval", Some(format!("[tools.{tool}]\napproval = true"))));
         }
+        let Some(left) = call.approvals_left.lock().checked_sub(1) else {
+            let limit = crate::limits::APPROVALS;
+            return Err(Error::Limit(format!("a call may ask {limit} times, and not again after a no")));
+        };
         let (message, key) = (signed(manifest, &question), signed_key(manifest, &key));
         let answer = call.while_paused(|| call.ask_caller(Question::Approve { tool: tool.clone(), message, key }));
-        Ok(answer.is_ok_and(|approved| approved == true))
+        let approved = answer.is_ok_and(|approved| approved == true);
+        *call.approvals_left.lock() = if approved { left } else { 0 };
+        Ok(approved)
     }
 }

@@ -27,34 +27,23 @@ pub(crate) struct Rates(Mutex<HashMap<String, Sent>>);
 struct Sent {
     this_minute: Window<u32>,
     this_hour: Window<u32>,
-    /// Asking again after the same message is no new message.
-    last_key: String,
 }
 
 impl Rates {
     fn with<T>(&self, chat: &str, work: impl FnOnce(&mut Sent) -> T) -> T {
-        let new =
-            || Sent { this_minute: Window::new(MINUTE), this_hour: Window::new(60 * MINUTE), last_key: String::new() };
+        let new = || Sent { this_minute: Window::new(MINUTE), this_hour: Window::new(60 * MINUTE) };
         work(self.0.lock().entry(chat.into()).or_insert_with(new))
     }
 }
 
 impl Sent {
-    fn has_room_for(&mut self, key: &str) -> bool {
-        self.last_key == key
-            || (*self.this_minute.sum() < limits::INJECTIONS_A_MINUTE
-                && *self.this_hour.sum() < limits::INJECTIONS_AN_HOUR)
+    fn has_room(&mut self) -> bool {
+        *self.this_minute.sum() < limits::INJECTIONS_A_MINUTE && *self.this_hour.sum() < limits::INJECTIONS_AN_HOUR
     }
 
-    /// Says whether the message is new.
-    fn count(&mut self, key: &str) -> bool {
-        let is_new = self.last_key != key;
-        if is_new {
-            self.last_key = key.into();
-            *self.this_minute.sum() += 1;
-            *self.this_hour.sum() += 1;
-        }
-        is_new
+    fn count(&mut self) {
+        *self.this_minute.sum() += 1;
+        *self.this_hour.sum() += 1;
     }
 }
 
@@ -120,20 +109,20 @@ impl Host for HostState {
         if !call.fresh_grants().await?.config.allow_injection {
             return Ok(Outcome::NotAllowed);
         }
-        if !plugin.injections.with(&chat, |sent| sent.has_room_for(&key)) {
-            return Ok(Outcome::Busy);
-        }
 
         let text = format!("[From the plugin {}, not from the user]\n{}", plugin.manifest.name, disarm_message(&text));
-        let outcome = match call.ask(Question::Inject { chat: chat.clone(), text, key: key.clone() }).await?.as_str() {
-            Some("started") => Outcome::Started,
-            Some("queued") => Outcome::Queued,
-            Some("busy") => return Ok(Outcome::Busy),
-            _ => return Ok(Outcome::NoRoute),
-        };
-        if plugin.injections.with(&chat, |sent| sent.count(&key)) {
+        let may_send = plugin.injections.with(&chat, Sent::has_room);
+        let answer = call.ask(Question::Inject { chat: chat.clone(), text, key: key.clone(), may_send }).await?;
+        if answer["sent"] == true {
+            plugin.injections.with(&chat, Sent::count);
             call.record(Kind::Injection, &format!("into {chat}"));
         }
+        let outcome = match answer["outcome"].as_str() {
+            Some("started") => Outcome::Started,
+            Some("queued") => Outcome::Queued,
+            Some("busy") => Outcome::Busy,
+            _ => Outcome::NoRoute,
+        };
         if outcome == Outcome::Started {
             plugin.note_started(&chat, &key)?;
         }

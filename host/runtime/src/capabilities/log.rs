@@ -1,46 +1,47 @@
 //! `log`: lines for Hermes's log, from the guest or about it.
 
-use std::cmp::Ordering;
-
 use hermes_wasm_policy::text::escape_line;
-use parking_lot::Mutex;
 
 use crate::bindings::imports::log as import;
 use crate::bridge::Level;
 use crate::instance::HostState;
 use crate::limits;
 use crate::plugin::Plugin;
-use crate::rate::{MINUTE, Window};
+use crate::rate::{Admission, Limiter, MINUTE};
 
-pub(crate) struct Rate(Mutex<Window<u32>>);
+/// Apart, so that a guest cannot drown what the host says about it.
+pub(crate) struct Rates {
+    guest: Limiter,
+    host: Limiter,
+}
 
-impl Default for Rate {
+impl Default for Rates {
     fn default() -> Self {
-        Self(Mutex::new(Window::new(MINUTE)))
+        Self { guest: Limiter::new(limits::LOG_LINES, MINUTE), host: Limiter::new(limits::LOG_LINES, MINUTE) }
     }
 }
 
 impl Plugin {
     /// Logs the host's own message. Its further lines are indented, so that none passes for another entry.
     pub(crate) fn log(&self, level: Level, message: &str) {
-        self.log_lines(level, message, |text| text.lines().map(escape_line).collect::<Vec<_>>().join("\n    "));
+        let indent = |text: &str| text.lines().map(escape_line).collect::<Vec<_>>().join("\n    ");
+        self.log_within(&self.log_rates.host, level, message, indent);
     }
 
-    fn log_lines(&self, level: Level, message: &str, escape: fn(&str) -> String) {
-        let count = {
-            let mut window = self.log_rate.0.lock();
-            let count = window.sum();
-            *count = count.saturating_add(1);
-            *count
-        };
-        match count.cmp(&(limits::LOG_LINES + 1)) {
-            Ordering::Less => self.bridge.log(level, &escape(&self.redact(message, limits::LOG_LINE_BYTES))),
-            Ordering::Equal => {
+    /// Logs the guest's message, as one line.
+    pub(crate) fn log_for_guest(&self, level: Level, message: &str) {
+        self.log_within(&self.log_rates.guest, level, message, escape_line);
+    }
+
+    fn log_within(&self, rate: &Limiter, level: Level, message: &str, escape: fn(&str) -> String) {
+        match rate.count() {
+            Admission::Within => self.bridge.log(level, &escape(&self.redact(message, limits::LOG_LINE_BYTES))),
+            Admission::FirstPast => {
                 let notice =
                     format!("it passed its limit of {} log lines a minute; the rest are dropped", limits::LOG_LINES);
                 self.bridge.log(Level::Warning, &notice);
             }
-            Ordering::Greater => {}
+            Admission::Past => {}
         }
     }
 }
@@ -53,6 +54,6 @@ impl import::Host for HostState {
             import::Level::Warning => Level::Warning,
             import::Level::Error => Level::Error,
         };
-        self.call().plugin.log_lines(level, &message, escape_line);
+        self.call().plugin.log_for_guest(level, &message);
     }
 }

@@ -9,6 +9,7 @@ impl Host for HostState {
     async fn get(&mut self, name: String) -> Result<Option<String>, Error> {
         let call = self.call();
         if !call.plugin.manifest.secrets.get(&name).is_some_and(|secret| secret.read) {
+            let name = crate::limits::name(&name);
             return Err(call.deny(format!("reading the secret {name}"), Some(format!("[secrets.{name}]\nread = true"))));
         }
         let value = call.grants().await?.config.secret(&name).map(String::from);

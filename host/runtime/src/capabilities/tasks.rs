@@ -25,8 +25,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 /// A task's name and payload.
 type Run = (String, String);
 
-#[derive(Default)]
 pub(crate) struct Tasks {
+    computing: Mutex<Window<Duration>>,
     running: Mutex<HashMap<Run, Running>>,
     pub(crate) memory: Arc<AtomicUsize>,
 }
@@ -37,7 +37,20 @@ struct Running {
     again: bool,
 }
 
+impl Default for Tasks {
+    fn default() -> Self {
+        Self { computing: Mutex::new(Window::new(MINUTE)), running: Mutex::default(), memory: Arc::default() }
+    }
+}
+
 impl Tasks {
+    /// Adds to the time that all runs have computed. Past `allowance`, gives how long they have to rest.
+    fn charge(&self, time: Duration, allowance: Duration) -> Option<Duration> {
+        let mut computing = self.computing.lock();
+        *computing.sum() += time;
+        (*computing.sum() > allowance).then(|| computing.rest())
+    }
+
     pub(crate) fn cancel_all(&self) {
         self.running.lock().drain().for_each(|(_, running)| running.handle.abort());
     }
@@ -80,10 +93,9 @@ impl Plugin {
 
     async fn keep_running(self: Arc<Self>, run: Run) {
         let mut pause = FIRST_PAUSE;
-        let mut computing = Window::new(MINUTE);
         loop {
             let start = Instant::now();
-            match self.run_once(&run, &mut computing).await {
+            match self.run_once(&run).await {
                 Ok(()) if self.tasks.end(&run) => return,
                 Ok(()) => tokio::task::yield_now().await,
                 Err(failure) => {
@@ -101,11 +113,11 @@ impl Plugin {
         }
     }
 
-    async fn run_once(
-        self: &Arc<Self>,
-        (name, payload): &Run,
-        computing: &mut Window<Duration>,
-    ) -> Result<(), Failure> {
+    async fn run_once(self: &Arc<Self>, (name, payload): &Run) -> Result<(), Failure> {
+        let allowance = limits::TASK_CPU.min(self.deadline);
+        if let Some(rest) = self.tasks.charge(Duration::ZERO, allowance) {
+            tokio::time::sleep(rest).await;
+        }
         let sees = Arc::new(self.manifest.sees.clone());
         let call = Call::new(self, Purpose::Task, sees, Fields::new(), None, Duration::ZERO);
         let work = async {
@@ -113,13 +125,11 @@ impl Plugin {
             let outcome = instance.exports.worker().call_run(&mut instance.store, name, payload).await;
             instance.leave(outcome.map_err(Failure::from).and_then(|outcome| Ok(outcome?)))
         };
-        let allowance = limits::TASK_CPU.min(self.deadline);
-        supervise(&call, work, |step| {
-            *computing.sum() += step;
-            match *computing.sum() > allowance {
-                true => Err(Failure::Crashed(format!("it passed its limit of {allowance:?} of computing in a minute"))),
-                false => Ok(()),
+        supervise(&call, work, |step| match self.tasks.charge(step, allowance) {
+            Some(_) => {
+                Err(Failure::Crashed(format!("its tasks passed their limit of {allowance:?} of computing in a minute")))
             }
+            None => Ok(()),
         })
         .await
     }
@@ -129,6 +139,7 @@ impl Host for HostState {
     async fn spawn(&mut self, name: String, payload: String) -> Result<bool, Error> {
         let call = self.call();
         if !call.plugin.manifest.tasks.contains_key(&name) {
+            let name = limits::name(&name);
             return Err(call.deny(format!("starting the task {name}"), Some(format!("[tasks.{name}]"))));
         }
         if payload.len() > limits::PAYLOAD_BYTES {

@@ -2,7 +2,7 @@
 
 use hermes_wasm_policy::data::Effect;
 use hermes_wasm_policy::manifest::Manifest;
-use hermes_wasm_policy::text::{escape_line, escape_text};
+use hermes_wasm_policy::text::{disarm_result, escape_line, escape_text};
 use serde_json::{Value, json};
 
 use super::Outcome;
@@ -25,15 +25,11 @@ pub(super) async fn check(instance: &mut Instance, manifest: &Manifest, mut fiel
     }
 }
 
-/// The answer for a guard that gave none: the strictest that its manifest allows.
+/// The answer for a guard that gave none. Asking instead would not do: `--yolo` and an "always" say yes.
 pub fn closed(manifest: &Manifest, cause: &str) -> Value {
     let name = &manifest.name;
     let remedy = format!("Try again, or run `hermes-wasm doctor`; `hermes-wasm disable {name}` turns the guard off.");
-    if may(manifest, Effect::Block) {
-        block(manifest, &format!("{name} could not check this call, so it was blocked: {cause}\n{remedy}"))
-    } else {
-        ask(manifest, &format!("{name} could not check this call: {cause}\n{remedy}"), "failure")
-    }
+    block(manifest, &format!("{name} could not check this call, so it was blocked: {cause}\n{remedy}"))
 }
 
 fn may(manifest: &Manifest, effect: Effect) -> bool {
@@ -50,7 +46,8 @@ fn ask(manifest: &Manifest, message: &str, key: &str) -> Value {
 
 /// A message for a prompt, which starts with the plugin's name and so is never empty: Hermes ignores an empty block.
 pub(crate) fn signed(manifest: &Manifest, message: &str) -> String {
-    let message = escape_text(&clip(message, NOTICE_BYTES));
+    // A block becomes the tool's result, from which Hermes can attach files.
+    let message = disarm_result("", &escape_text(&clip(message, NOTICE_BYTES)), "");
     match message.strip_prefix(&manifest.name) {
         Some(rest) if rest.starts_with([' ', ':']) => message,
         _ => format!("{}: {message}", manifest.name),

@@ -6,16 +6,17 @@ use super::Outcome;
 use super::values::Take;
 use crate::bindings::guest::memory_provider::{Delegation, Exchange, MemoryEvent, MemoryWrite};
 use crate::instance::Instance;
+use crate::limits::bounded;
 use crate::request::Fields;
 
 pub(super) async fn answer(instance: &mut Instance, method: &str, mut fields: Fields) -> Outcome {
     let (provider, store) = (instance.exports.memory_provider(), &mut instance.store);
     let event = match method {
         "initialize" => return Ok(provider.call_initialize(store).await??.into()),
-        "system_prompt_block" => return Ok(provider.call_system_prompt(store).await??.into()),
+        "system_prompt_block" => return Ok(bounded(provider.call_system_prompt(store).await??)?.into()),
         "prefetch" => {
             let found = provider.call_recall(store, &fields.parts("query")).await??;
-            return Ok(json!({"text": found.text, "count": found.count}));
+            return Ok(json!({"text": bounded(found.text)?, "count": found.count}));
         }
         "on_turn_start" => MemoryEvent::TurnStarted(fields.parts("message")),
         "sync_turn" => MemoryEvent::TurnCompleted(Exchange {

@@ -8,6 +8,7 @@ use super::values::{Take, text_of};
 use crate::bindings::types::{Media, Part};
 use crate::call::Call;
 use crate::instance::Instance;
+use crate::limits::bounded;
 use crate::request::Fields;
 
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
@@ -40,7 +41,7 @@ pub(super) async fn tool(instance: &mut Instance, name: &str, mut fields: Fields
 
 pub(super) async fn command(instance: &mut Instance, name: &str, mut fields: Fields) -> Outcome {
     let reply = instance.exports.commands().call_run(&mut instance.store, name, &fields.text("args")).await??;
-    Ok(disarm_media(&escape_text(&reply), "").into())
+    Ok(disarm_media(&escape_text(&bounded(reply)?), "").into())
 }
 
 pub(super) async fn cli(instance: &mut Instance, call: &Call, name: &str, mut fields: Fields) -> Outcome {

@@ -1,6 +1,6 @@
 //! The hooks whose answer changes arguments or text.
 
-use hermes_wasm_policy::text::{disarm_media, disarm_result};
+use hermes_wasm_policy::text::{disarm_media, disarm_result, escape_text};
 use serde_json::{Value, json};
 
 use super::Outcome;
@@ -9,6 +9,7 @@ use crate::bindings::guest::terminal_rewriter::TerminalRun;
 use crate::bindings::types::{self, Argument};
 use crate::call::Call;
 use crate::instance::Instance;
+use crate::limits::{self, bounded};
 use crate::request::Fields;
 
 /// Gives only the arguments that change: the others may never have left Hermes.
@@ -18,6 +19,7 @@ pub(super) async fn arguments(instance: &mut Instance, call: &Call, mut fields: 
     let mut arguments = Fields::new();
     for Argument { name, value } in changes {
         if manifest.hooks["tool_request"].rewrites.as_ref().is_some_and(|keys| !keys.contains(&name)) {
+            let name = limits::name(&name);
             let remedy = format!("[hooks.tool_request]\nrewrites = [{name:?}]");
             return Err(call.deny(format!("rewriting the argument {name}"), Some(remedy)).into_text().into());
         }
@@ -54,10 +56,10 @@ pub(super) async fn terminal(instance: &mut Instance, mut fields: Fields) -> Out
 pub(super) async fn reply(instance: &mut Instance, mut fields: Fields) -> Outcome {
     let original = fields.text("response_text");
     let rewritten = instance.exports.reply_rewriter().call_rewrite(&mut instance.store, &original).await??;
-    Ok(rewritten.map(|reply| disarm_media(&reply, &original)).into())
+    Ok(rewritten.map(bounded).transpose()?.map(|reply| disarm_media(&escape_text(&reply), &original)).into())
 }
 
 pub(super) async fn context(instance: &mut Instance, mut fields: Fields) -> Outcome {
     let added = instance.exports.context_adder().call_add(&mut instance.store, &fields.turn()).await??;
-    Ok(added.filter(|text| !text.is_empty()).map(|text| json!({"context": text})).into())
+    Ok(added.map(bounded).transpose()?.filter(|text| !text.is_empty()).map(|text| json!({"context": text})).into())
 }

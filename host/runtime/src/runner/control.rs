@@ -5,17 +5,22 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
+use std::time::Duration;
 
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
+use tokio::time::{Instant, sleep, timeout_at};
 
 use super::channel;
 use super::frame::{self, Frames};
 use super::socket::{Inbox, Socket};
 use crate::bridge::{Answer, Bridge, Level, Question};
 use crate::plugin::Plugin;
+
+/// For a channel to write the answer of a call that has just ended.
+const ANSWER_TIME: Duration = Duration::from_millis(50);
 
 pub(super) struct Control {
     socket: Mutex<Socket>,
@@ -62,16 +67,18 @@ impl Control {
             "tasks" => plugin.start_tasks(serde_json::from_value(subject).ok()?),
             "started" => plugin.note_started(subject.as_str()?, body.as_str()?).ok()?,
             "finish" => {
+                let (finishing, patience) = (plugin.clone(), Duration::try_from_secs_f64(subject.as_f64()?).ok()?);
                 // Queued work may still ask questions, so this thread goes on listening.
-                let finishing = plugin.clone();
                 plugin.executor.spawn(async move {
-                    finishing.finish().await;
+                    let deadline = Instant::now() + patience;
+                    finishing.finish(patience).await;
+                    // Hermes goes on, and may be waiting for a guard's answer.
+                    if body == true && timeout_at(deadline, finishing.quiesce()).await.is_ok() {
+                        sleep(ANSWER_TIME).await;
+                    }
+                    finishing.activity.flush();
                     std::process::exit(0);
                 });
-            }
-            "stop" => {
-                plugin.activity.flush();
-                std::process::exit(0);
             }
             _ => return None,
         }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use hermes_wasm_policy::config::{Config, Inputs};
 use hermes_wasm_policy::wire::PROTOCOL;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::runtime::Runtime;
 
 use self::control::Control;
@@ -18,9 +18,10 @@ use self::frame::Frames;
 use self::socket::Inbox;
 use crate::bridge::{Bridge, Level};
 use crate::capabilities::files;
-use crate::confine::confine;
+use crate::confine::{Confinement, confine};
 use crate::engine::{Program, Threads};
 use crate::home::{Home, create_private_dir};
+use crate::limits;
 use crate::plugin::{Plugin, Setup};
 
 /// Serves an installed plugin over the socket on standard input, until the bridge says to finish or is gone.
@@ -35,7 +36,7 @@ pub fn serve(home: &Home, name: &str) -> Result<()> {
     std::panic::set_hook(Box::new(move |panic| reporter.log(Level::Error, &format!("the runner has a bug: {panic}"))));
 
     control.listen(&plugin, &mut frames);
-    runtime.block_on(plugin.finish());
+    runtime.block_on(plugin.finish(limits::FLUSH_DEADLINE));
     runtime.shutdown_background();
     Ok(())
 }
@@ -52,7 +53,7 @@ fn start(
     }
     let inputs: Inputs = serde_json::from_value(hello[1].clone())?;
     let (bytes, package) = home.approved(name)?;
-    if hello[2] != Value::from(package.sha256.as_str()) {
+    if hello[2] != package.sha256 {
         bail!("its folder describes another component than it holds. Run `hermes-wasm doctor`");
     }
     let program = Program::load(&bytes, &package, Some(&home.compiled_folder()), Threads::Current)?;
@@ -65,7 +66,9 @@ fn start(
     if manifest.state.is_some() || manifest.inject.is_some() {
         let _ = create_private_dir(&data_folder);
     }
-    confine(home, name, &mounts);
+    if let absent @ Confinement::Absent(_) = confine(home, name, &mounts) {
+        control.log(Level::Info, &absent.to_string());
+    }
     Plugin::start(Setup {
         manifest,
         program,
