@@ -84,7 +84,12 @@ impl Instance {
         match (outcome, state.console.take()) {
             (Err(Failure::Crashed(cause)), Some(printed)) => Err(Failure::Crashed(format!("{printed}\n{cause}"))),
             (outcome, printed) => {
-                printed.inspect(|printed| call.plugin.log_for_guest(Level::Info, printed));
+                // An entry for each line keeps a traceback readable. A secret can span lines, so it goes first.
+                let printed = printed.map(|printed| call.plugin.redact(&printed, limits::LOG_LINE_BYTES));
+                printed
+                    .iter()
+                    .flat_map(|text| text.lines())
+                    .for_each(|line| call.plugin.log_for_guest(Level::Info, line));
                 outcome
             }
         }
