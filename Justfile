@@ -31,7 +31,7 @@ build *args: (_compile guests) && (_pack guests)
 guest +names: (_compile names) (_pack names)
 
 # Run all tests or, given arguments, pytest alone with them
-test *args: build _hermes
+test *args: build _hermes _toolchains
     {{ if args == "" { "cargo test --quiet " + pure } else { "" } }}
     python -m pytest --numprocesses auto --maxprocesses 4 "$@"
 
@@ -42,7 +42,7 @@ soak *args: build _hermes
     python -m pytest --override-ini testpaths=soak --timeout 0 "$@"
 
 # Measure hermes-wasm beside its peers; a name runs only the cases that hold it
-bench *args: build _hermes _peers
+bench *args: build _hermes _peers _toolchains
     @python -m bench "$@"
 
 # Build the wheel and the tarball into dist/
@@ -52,6 +52,7 @@ dist *args: build
 # Check formatting, lints and types
 lint: (_compile guests)
     cargo fmt --all --check
+    rustfmt --edition 2024 --check host/cli/templates/rust/lib.rs
     cargo fmt --manifest-path bench/peers/Cargo.toml --check
     cargo fmt --manifest-path fuzz/Cargo.toml --check
     ruff format --check
@@ -78,6 +79,11 @@ _hermes: (_venv "hermes-0.19")
 _venv name:
     @[ -e .tools/$1/bin/hermes ] || { echo "Installing Hermes into .tools/$1" >&2; uv venv --quiet --clear --no-project --python '>=3.11,<3.14' .tools/$1; }
     @uv pip install --quiet --python .tools/$1 --requirements fixtures/hermes/$1.txt
+
+# The tests have no network, so the compilers of `hermes-wasm build` are installed beforehand.
+_toolchains:
+    @XDG_CACHE_HOME="$PWD/.tools/cache" target/release/hermes-wasm build --prepare python
+    @! command -v node >/dev/null || XDG_CACHE_HOME="$PWD/.tools/cache" target/release/hermes-wasm build --prepare js
 
 _compile names:
     @cargo build {{ for_guests }} {{ prepend("-p ", names) }}

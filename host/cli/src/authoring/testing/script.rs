@@ -60,8 +60,9 @@ impl Script {
     pub fn read(path: &Path) -> Result<Self> {
         let text = read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
         // A JSON string cannot span lines, so no part of one is taken for a comment.
-        let uncommented = text.lines().map(|line| if line.trim_start().starts_with('#') { "" } else { line });
-        let text = uncommented.collect::<Vec<_>>().join("\n");
+        let is_comment = |line: &str| ["#", "//"].iter().any(|mark| line.trim_start().starts_with(mark));
+        let lines = text.lines().flat_map(|line| line.split('\r'));
+        let text = lines.map(|line| if is_comment(line) { "" } else { line }).collect::<Vec<_>>().join("\n");
 
         let mut script = Self { path: path.to_owned(), operator: Operator::default(), steps: Vec::new() };
         let place = |line| format!("{}:{line}", path.display());
