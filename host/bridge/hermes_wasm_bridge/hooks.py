@@ -18,6 +18,8 @@ REMEMBERED_BLOCKS = 1024
 class Route(dict[Any, bool]):
     """How one hook is sent. As a mapping, whether it takes a tool's calls, so that refusing one is one look-up."""
 
+    __slots__ = ("arguments", "fields", "follows_turns", "has_context", "name", "plugin", "queued", "sees", "spec")
+
     def __init__(self, plugin: Plugin, name: str) -> None:
         self.plugin = plugin
         self.name = name
@@ -53,14 +55,18 @@ class Route(dict[Any, bool]):
         return takes
 
     def request(self, kwargs: Fields) -> Request:
-        fields = {field: kwargs[field] for field in self.fields if field in kwargs}
+        # Plain loops: a comprehension is one more function to fetch from cold memory.
+        fields = {}
+        for field in self.fields:
+            if field in kwargs:
+                fields[field] = kwargs[field]
         if self.arguments is not None:
             arguments = fields.get("args")
-            fields["args"] = (
-                {key: arguments[key] for key in self.arguments if key in arguments}
-                if isinstance(arguments, dict)
-                else None
-            )
+            fields["args"] = kept = {}
+            if isinstance(arguments, dict):
+                for key in self.arguments:
+                    if key in arguments:
+                        kept[key] = arguments[key]
         return "hook", self.name, fields, self.plugin.context.describe(self.sees, kwargs) if self.has_context else {}
 
 

@@ -1,4 +1,4 @@
-"""One runner process: a channel for each call in flight, and a control socket for everything else."""
+"""One runner process: pipes for its calls, and a control socket for everything else."""
 
 from __future__ import annotations
 
@@ -7,14 +7,16 @@ import logging
 import socket
 import subprocess
 import threading
+from functools import partial
+from io import FileIO
 from typing import Any
 
 from . import wire
+from .pipes import Channel, Queue, attempt
 from .plugin import Answerer, Fields, Plugin, PluginError, Request, logger
 
-# The runner keeps each deadline itself. These only catch a runner that is frozen.
+# The runner keeps each deadline itself. This much later, it counts as frozen.
 GRACE_SECONDS = 2
-SEND_SECONDS = 5
 
 
 class NotDelivered(PluginError):
@@ -24,14 +26,18 @@ class NotDelivered(PluginError):
 class Runner:
     def __init__(self, plugin: Plugin) -> None:
         self._plugin = plugin
-        self._deadlines: dict[str, int] = plugin.spec["deadlines"]
-        self._idle: dict[str, list[socket.socket]] = {kind: [] for kind in self._deadlines}
+        self._patience = {kind: seconds + GRACE_SECONDS for kind, seconds in plugin.spec["deadlines"].items()}
+        self._channels: list[Channel] = []
+        self._idle: list[Channel] = []
         self._send_lock = threading.Lock()
         self._failure: str | None = None
         self.is_alive = True
         self.inputs: Fields = plugin.operator.inputs()
         command, environment = plugin.operator.command_line("serve", plugin.name), plugin.operator.environment()
-        self._control, theirs = wire.pair()
+        self._control, theirs = socket.socketpair()
+        # Somebody in Hermes may have set a default timeout.
+        for end in self._control, theirs:
+            end.setblocking(True)
         try:
             with theirs:
                 # Its own session keeps the user's Ctrl+C from it.
@@ -44,77 +50,77 @@ class Runner:
                     cwd="/",
                     start_new_session=True,
                 )
-            wire.set_timeout(self._control, socket.SO_SNDTIMEO, SEND_SECONDS)
             self._control.sendall(wire.encode((wire.PROTOCOL, self.inputs, plugin.spec["sha256"])))
         except OSError as error:
             self._control.close()
             raise PluginError(f"its runner could not start: {error}") from error
         self._listener = threading.Thread(target=self._listen, name=f"hermes-wasm {plugin.name}", daemon=True)
         self._listener.start()
+        self._queue = Queue(partial(self._hand_over, "queue"), partial(self.send, "hurry"))
 
     def call(self, request: Request, answerer: Answerer | None) -> Any:
-        frame, idle = wire.encode(request), self._idle[request[0]]
+        frame = wire.encode(request)
         try:
-            channel = idle.pop()
+            channel = self._idle.pop()
         except IndexError:
-            channel = self._open_channel(request[0])
+            channel = Channel(partial(self._hand_over, "channel"), is_roomy=not self._channels)
+            self._channels.append(channel)
         try:
-            channel.sendall(frame)
-            start = channel.recv(4)
-            reply = None if start == wire.EMPTY else self._converse(channel, start, answerer)
+            reply = channel.call(frame, self._patience[request[0]], answerer)
         except BaseException as error:
+            self._channels.remove(channel)
             channel.close()
             if isinstance(error, (OSError, EOFError)):
                 raise self._explain(error) from error
             raise
-        idle.append(channel)
+        self._idle.append(channel)
         if reply is None:
             return None
         if "error" in reply:
             raise PluginError(reply["error"])
         return reply["result"]
 
-    def _converse(self, channel: socket.socket, start: bytes, answerer: Answerer | None) -> Fields:
-        reply: Fields = wire.receive(channel, start)
-        while "question" in reply:
-            try:
-                channel.sendall(wire.encode(_attempt(answerer, reply)))
-                reply = wire.receive(channel)
-            except ConnectionError as error:
-                # The call has begun and may have acted, so no other runner may take it.
-                raise EOFError from error
-        return reply
+    def enqueue(self, session: str, request: Request) -> None:
+        frame = wire.encode((session, request))
+        try:
+            self._queue.put(frame)
+        except BaseException as error:
+            raise self._give_up(error) from None
 
-    def _open_channel(self, kind: str) -> socket.socket:
-        ours, theirs = wire.pair()
-        with theirs:
-            wire.set_timeout(ours, socket.SO_SNDTIMEO, self._deadlines[kind])
-            wire.set_timeout(ours, socket.SO_RCVTIMEO, self._deadlines[kind] + GRACE_SECONDS)
-            self.send("channel", attachment=theirs)
-        return ours
+    def count_down(self, seconds: float) -> None:
+        """Ends a runner that has kept a call waiting past its deadline, which frees that call."""
+        for channel in self._channels.copy():
+            if (left := channel.seconds_left) is not None:
+                if left <= 0:
+                    self._explain(TimeoutError())
+                elif channel.seconds_left is left:
+                    channel.seconds_left = left - seconds
 
-    def send(self, verb: str, subject: Any = None, body: Any = None, attachment: socket.socket | None = None) -> None:
+    def _hand_over(self, verb: str, *ends: FileIO) -> None:
+        self.send(verb, attachments=[end.fileno() for end in ends])
+
+    def send(self, verb: str, subject: Any = None, body: Any = None, attachments: list[int] | None = None) -> None:
         frame = wire.encode((verb, subject, body))
         try:
             with self._send_lock:
-                sent = socket.send_fds(self._control, [frame], [attachment.fileno()]) if attachment else 0
+                sent = socket.send_fds(self._control, [frame], attachments) if attachments else 0
                 self._control.sendall(frame[sent:])
-        except OSError as error:
-            raise self._explain(error) from error
-        except BaseException:
-            # Half a frame may have gone.
-            self.kill()
-            raise
+        except BaseException as error:
+            raise self._give_up(error) from None
+
+    def _give_up(self, error: BaseException) -> BaseException:
+        """Half a frame may have gone, so nothing more can."""
+        self.kill()
+        return self._explain(error) if isinstance(error, OSError) else error
 
     def _explain(self, error: Exception) -> PluginError:
+        if isinstance(error, TimeoutError):
+            self._failure = "its runner stopped answering"
         self.kill()
-        if isinstance(error, BlockingIOError):
-            return PluginError("its runner stopped answering")
         if threading.current_thread() is not self._listener:
             self._listener.join(GRACE_SECONDS)
         if self._failure:
             return PluginError(self._failure)
-        # A socket that closes with data unread is reset.
         kind = NotDelivered if isinstance(error, ConnectionError) else PluginError
         return kind(f"its runner ended with status {self._process.returncode}")
 
@@ -122,16 +128,15 @@ class Runner:
         try:
             with contextlib.suppress(OSError, EOFError):
                 while True:
-                    self._hear(wire.receive(self._control))
+                    self._hear(wire.receive(self._control.recv))
         finally:
             self.kill()
             self._process.wait()
             with self._send_lock:
                 self._control.close()
-            for idle in self._idle.values():
-                with contextlib.suppress(IndexError):
-                    while True:
-                        idle.pop().close()
+            with contextlib.suppress(IndexError):
+                while True:
+                    self._idle.pop().close()
 
     def _hear(self, message: Fields) -> None:
         if "log" in message:
@@ -151,12 +156,13 @@ class Runner:
     def _answer(self, question: Fields) -> None:
         from .questions import answer
 
-        outcome = _attempt(lambda asked: self._plugin.operator.in_profile(answer, self._plugin, asked), question)
+        outcome = attempt(lambda asked: self._plugin.operator.in_profile(answer, self._plugin, asked), question)
         with contextlib.suppress(PluginError):
             self.send("answer", question["id"], outcome)
 
     def finish(self, seconds: float, *, has_callers: bool) -> None:
         """Gives the runner that long for its queued work, and for calls that Hermes still waits for."""
+        self._queue.close()
         with contextlib.suppress(PluginError):
             self.send("finish", seconds, has_callers)
         self._listener.join(seconds + GRACE_SECONDS)
@@ -165,12 +171,3 @@ class Runner:
     def kill(self) -> None:
         self.is_alive = False
         self._process.kill()
-
-
-def _attempt(answerer: Answerer | None, question: Fields) -> tuple[bool, Any]:
-    if answerer is None:
-        return False, "this call cannot ask that"
-    try:
-        return True, answerer(question)
-    except Exception as error:
-        return False, str(error)

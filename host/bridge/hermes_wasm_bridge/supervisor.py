@@ -43,9 +43,9 @@ class Supervisor:
 
     def enqueue(self, session: str, request: Request) -> None:
         try:
-            self.runner().send("queue", session, request)
+            self.runner().enqueue(session, request)
         except NotDelivered:
-            self.runner().send("queue", session, request)
+            self.runner().enqueue(session, request)
 
     def runner(self) -> Runner:
         runner = self._runner
@@ -108,6 +108,8 @@ class Supervisor:
             if self._is_exiting:
                 return
             try:
+                if runner := self._runner:
+                    runner.count_down(WATCH_SECONDS)
                 if (now := [stamp(file) for file in files]) != seen:
                     seen, pause, retry_at = now, 0.0, 0.0
                     self._follow_operator()

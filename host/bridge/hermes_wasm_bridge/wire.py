@@ -1,4 +1,4 @@
-"""Frames on a socket: a 32-bit length, then `marshal` data to the runner or JSON from it.
+"""Frames: a 32-bit length, then `marshal` data to the runner or JSON from it.
 
 `marshal` copies strings as they are, which makes it several times cheaper than JSON. It is never read here.
 """
@@ -7,8 +7,7 @@ from __future__ import annotations
 
 import json
 import marshal
-import socket
-import struct
+from collections.abc import Callable
 from datetime import date
 from pathlib import PurePath
 from typing import Any
@@ -19,6 +18,9 @@ PROTOCOL = 1
 MAX_FRAME_BYTES = 128 << 20
 EMPTY = bytes(4)
 
+# Reads up to so many bytes, and none at the end.
+Read = Callable[[int], bytes]
+
 
 def encode(message: Any) -> bytes:
     try:
@@ -28,9 +30,9 @@ def encode(message: Any) -> bytes:
             data = marshal.dumps(json.loads(json.dumps(message, default=_describe, skipkeys=True)), 2)
         except (ValueError, RecursionError) as error:
             raise PluginError(f"the call cannot be sent: {error}") from error
-    if len(data) > MAX_FRAME_BYTES:
+    if (length := len(data)) > MAX_FRAME_BYTES:
         raise PluginError(f"the call passes the limit of {MAX_FRAME_BYTES >> 20} MiB")
-    return len(data).to_bytes(4, "little") + data
+    return length.to_bytes(4, "little") + data
 
 
 def _describe(value: object) -> str:
@@ -38,30 +40,19 @@ def _describe(value: object) -> str:
     return str(value) if isinstance(value, (PurePath, date)) else f"<{type(value).__name__}>"
 
 
-def receive(connection: socket.socket, start: bytes = b"") -> Any:
-    """The frame that begins with `start`. Raises EOFError at the socket's end."""
-    length = int.from_bytes(_complete(connection, start, 4), "little")
+def receive(read: Read, start: bytes = b"") -> Any:
+    """The frame that begins with `start`. Raises EOFError at the end."""
+    length = int.from_bytes(start + _exactly(read, 4 - len(start)), "little")
     if length > MAX_FRAME_BYTES:
         raise PluginError(f"its answer passes the limit of {MAX_FRAME_BYTES >> 20} MiB")
-    return json.loads(_complete(connection, b"", length)) if length else {"result": None}
+    return json.loads(_exactly(read, length)) if length else {"result": None}
 
 
-def _complete(connection: socket.socket, data: bytes, length: int) -> bytes:
-    while len(data) < length:
-        if not (more := connection.recv(length - len(data), socket.MSG_WAITALL)):
+def _exactly(read: Read, length: int) -> bytes:
+    pieces = []
+    while length:
+        if not (piece := read(min(length, 1 << 16))):
             raise EOFError
-        data += more
-    return data
-
-
-def set_timeout(connection: socket.socket, option: int, seconds: int) -> None:
-    """The kernel's own timeout, which unlike Python's costs no extra system call. It raises BlockingIOError."""
-    connection.setsockopt(socket.SOL_SOCKET, option, struct.pack("@ll", seconds, 0))
-
-
-def pair() -> tuple[socket.socket, socket.socket]:
-    ours, theirs = socket.socketpair()
-    for end in ours, theirs:
-        # Somebody in Hermes may have set a default timeout.
-        end.setblocking(True)
-    return ours, theirs
+        pieces.append(piece)
+        length -= len(piece)
+    return b"".join(pieces)

@@ -1,4 +1,4 @@
-//! The control socket: new channels and queued calls come in, questions and log lines go out.
+//! The control socket: pipes and answers come in, questions and log lines go out.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -15,6 +15,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use super::channel;
 use super::frame::{self, Frames};
+use super::intake::Intake;
 use super::socket::{Inbox, Socket};
 use crate::bridge::{Answer, Bridge, Level, Question};
 use crate::plugin::Plugin;
@@ -41,32 +42,36 @@ impl Control {
 
     /// Acts on what the bridge sends, until Hermes is gone.
     pub(super) fn listen(&self, plugin: &Arc<Plugin>, frames: &mut Frames<Inbox>) {
+        let mut intake = None;
         while let Ok(Some(received)) = frames.next() {
-            let outcome = received.map(|message| self.act(plugin, message, frames));
+            let outcome = received.map(|message| self.act(plugin, message, frames.source(), &mut intake));
             if outcome != Ok(Some(())) {
                 let why = outcome.err().map_or("it is malformed".into(), |error| error.to_string());
                 plugin.log(Level::Warning, &format!("a message from Hermes was dropped: {why}"));
             }
         }
         self.waiting.lock().take();
+        intake.into_iter().for_each(Intake::finish);
     }
 
-    fn act(&self, plugin: &Arc<Plugin>, message: Value, frames: &mut Frames<Inbox>) -> Option<()> {
+    fn act(&self, plugin: &Arc<Plugin>, message: Value, inbox: &mut Inbox, intake: &mut Option<Intake>) -> Option<()> {
         let [verb, subject, body] = frame::items(message)?;
         match verb.as_str()? {
-            "queue" => plugin.enqueue(subject.as_str()?.into(), frame::request(body)?, frames.length),
+            "queue" => *intake = Some(Intake::start(plugin.clone(), inbox.take_pipe()?).ok()?),
+            "hurry" => intake.as_ref()?.hurry(),
             "answer" => {
                 let waiter = self.waiting.lock().as_mut()?.remove(&subject.as_u64()?)?;
                 // The call may have passed its deadline.
                 let _ = waiter.send(frame::answer(body));
             }
             "channel" => {
-                let (plugin, socket) = (plugin.clone(), frames.source().take_socket()?);
-                thread::Builder::new().spawn(move || channel::serve(&plugin, socket)).ok()?;
+                let (plugin, calls, answers) = (plugin.clone(), inbox.take_pipe()?, inbox.take_pipe()?);
+                thread::Builder::new().spawn(move || channel::serve(&plugin, calls, answers)).ok()?;
             }
             "tasks" => plugin.start_tasks(serde_json::from_value(subject).ok()?),
             "started" => plugin.note_started(subject.as_str()?, body.as_str()?).ok()?,
             "finish" => {
+                intake.take().into_iter().for_each(Intake::finish);
                 let (finishing, patience) = (plugin.clone(), Duration::try_from_secs_f64(subject.as_f64()?).ok()?);
                 // Queued work may still ask questions, so this thread goes on listening.
                 plugin.executor.spawn(async move {

@@ -27,6 +27,11 @@ impl<R: Read> Frames<R> {
         self.reader.get_mut()
     }
 
+    /// Whether all that has been read has been used.
+    pub(super) fn is_drained(&self) -> bool {
+        self.reader.buffer().is_empty()
+    }
+
     /// The next frame, or `None` at the end. After one that cannot be decoded, the next still can be.
     pub(super) fn next(&mut self) -> io::Result<Option<Result<Value, WireError>>> {
         let mut length = [0; 4];
@@ -49,12 +54,12 @@ impl<R: Read> Frames<R> {
     }
 }
 
-pub(super) fn write(mut socket: impl Write, message: &Value) -> io::Result<()> {
+pub(super) fn write(mut sink: impl Write, message: &Value) -> io::Result<()> {
     let mut frame = vec![0; 4];
     serde_json::to_writer(&mut frame, message)?;
     let length = u32::try_from(frame.len() - 4).map_err(io::Error::other)?;
     frame[..4].copy_from_slice(&length.to_le_bytes());
-    socket.write_all(&frame)
+    sink.write_all(&frame)
 }
 
 /// The items of a tuple, moved out of it.

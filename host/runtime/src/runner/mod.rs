@@ -3,6 +3,7 @@
 mod channel;
 mod control;
 mod frame;
+mod intake;
 mod socket;
 
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! The sockets between bridge and runner: the one part of the protocol that depends on the platform.
+//! The control socket, over which the bridge hands the runner its pipes: the one part that depends on the platform.
 
 pub(super) use platform::{Inbox, Socket, standard_input};
 
@@ -17,7 +17,7 @@ mod platform {
         socket.local_addr().map(|_| socket)
     }
 
-    /// Reads a socket, and keeps the sockets that are sent over it.
+    /// Reads a socket, and keeps the pipes that are sent over it.
     pub struct Inbox {
         socket: Socket,
         received: VecDeque<OwnedFd>,
@@ -28,8 +28,8 @@ mod platform {
             Self { socket, received: VecDeque::new() }
         }
 
-        pub fn take_socket(&mut self) -> Option<Socket> {
-            self.received.pop_front().map(Socket::from)
+        pub fn take_pipe(&mut self) -> Option<std::fs::File> {
+            self.received.pop_front().map(Into::into)
         }
     }
 
@@ -39,8 +39,8 @@ mod platform {
             let mut extras = RecvAncillaryBuffer::new(&mut space);
             let message = recvmsg(&self.socket, &mut [IoSliceMut::new(buffer)], &mut extras, RecvFlags::empty())?;
             for extra in extras.drain() {
-                if let RecvAncillaryMessage::ScmRights(sockets) = extra {
-                    self.received.extend(sockets);
+                if let RecvAncillaryMessage::ScmRights(pipes) = extra {
+                    self.received.extend(pipes);
                 }
             }
             Ok(message.bytes)
@@ -64,7 +64,7 @@ mod platform {
             Self(socket)
         }
 
-        pub fn take_socket(&mut self) -> Option<Socket> {
+        pub fn take_pipe(&mut self) -> Option<std::fs::File> {
             None
         }
     }

@@ -1,0 +1,120 @@
+"""The pipes that calls travel on. A pipe wakes the other side for about a fifth less than a socket does."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import select
+import threading
+import time
+from collections.abc import Callable
+from io import FileIO
+from typing import Any
+
+from . import wire
+from .plugin import Answerer, Fields
+
+ROOMY_BYTES = 256 << 10
+STALL_SECONDS = 5
+
+
+def _pipe(*, is_roomy: bool) -> tuple[FileIO, FileIO]:
+    reader, writer = os.pipe()
+    # A large call then goes in one piece. Only Linux can do this, and it rations the room.
+    with contextlib.suppress(AttributeError, OSError):
+        if is_roomy:
+            fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, ROOMY_BYTES)
+    return FileIO(reader, "r"), FileIO(writer, "w")
+
+
+def attempt(answerer: Answerer | None, question: Fields) -> tuple[bool, Any]:
+    """An answer as the runner reads it."""
+    if answerer is None:
+        return False, "this call cannot ask that"
+    try:
+        return True, answerer(question)
+    except Exception as error:
+        return False, str(error)
+
+
+class Channel:
+    """Carries one call at a time, which waits for its answer."""
+
+    __slots__ = ("_answers", "_calls", "seconds_left")
+
+    def __init__(self, hand_over: Callable[[FileIO, FileIO], None], *, is_roomy: bool) -> None:
+        their_calls, self._calls = _pipe(is_roomy=is_roomy)
+        self._answers, their_answers = _pipe(is_roomy=False)
+        # While a call waits. Another thread counts it down, which spares each call a timer.
+        self.seconds_left: float | None = None
+        with their_calls, their_answers:
+            hand_over(their_calls, their_answers)
+
+    def call(self, frame: bytes, seconds: float, answerer: Answerer | None) -> Fields | None:
+        """The reply, or None for no opinion. BrokenPipeError means that the call was never read."""
+        self.seconds_left = seconds
+        if (sent := self._calls.write(frame)) < len(frame):
+            self._send(frame[sent:])
+        start = self._answers.read(4)
+        reply = None if start == wire.EMPTY else self._converse(start, seconds, answerer)
+        self.seconds_left = None
+        return reply
+
+    def _converse(self, start: bytes, seconds: float, answerer: Answerer | None) -> Fields:
+        reply: Fields = wire.receive(self._answers.read, start)
+        while "question" in reply:
+            self.seconds_left = None
+            answer = wire.encode(attempt(answerer, reply))
+            self.seconds_left = seconds
+            try:
+                self._send(answer)
+            except BrokenPipeError as error:
+                # The call has begun and may have acted, so no other runner may take it.
+                raise EOFError from error
+            reply = wire.receive(self._answers.read)
+        return reply
+
+    def _send(self, data: bytes) -> None:
+        rest = memoryview(data)
+        while rest:
+            rest = rest[self._calls.write(rest) :]
+
+    def close(self) -> None:
+        self.seconds_left = None
+        self._calls.close()
+        self._answers.close()
+
+
+class Queue:
+    """Carries the calls that return nothing. The runner reads a burst of them together, which spares waking it."""
+
+    def __init__(self, hand_over: Callable[[FileIO], None], hurry: Callable[[], None]) -> None:
+        theirs, self._calls = _pipe(is_roomy=True)
+        os.set_blocking(self._calls.fileno(), False)
+        self._hurry = hurry
+        self._lock = threading.Lock()
+        with theirs:
+            hand_over(theirs)
+
+    def put(self, frame: bytes) -> None:
+        with self._lock:
+            if self._calls.closed:
+                raise BrokenPipeError
+            if (sent := self._calls.write(frame) or 0) < len(frame):
+                self._put_rest(memoryview(frame)[sent:])
+
+    def _put_rest(self, rest: memoryview) -> None:
+        room = select.poll()
+        room.register(self._calls, select.POLLOUT)
+        deadline = time.monotonic() + STALL_SECONDS
+        while rest:
+            if not room.poll(0):
+                self._hurry()
+                if not room.poll(1000 * max(0, deadline - time.monotonic())):
+                    raise TimeoutError
+            rest = rest[self._calls.write(rest) or 0 :]
+
+    def close(self) -> None:
+        with self._lock:
+            self._calls.close()
