@@ -1,25 +1,25 @@
-"""The bare guard beside the same guard run in four other ways."""
+"""The bare guard beside the same guard run in other ways."""
 
 from bench.figures import OURS, AtMost
 from bench.frame import Bench
 from bench.inputs import BLOCKED, COMMANDS, IDS, heredoc, terminal
-from bench.peers import EXTISM, NATIVE, SHELL, WASMTIME
+from bench.peers import ECHO, EXTISM, NATIVE, SHELL, WASMTIME
 from tests.harness import fixture, hook
 
 
 def run(bench: Bench) -> None:
     bench.home.install(fixture("bare-guard"))
-    everyone = {OURS: ["bare-guard"], **bench.peers(EXTISM, WASMTIME, SHELL, NATIVE)}
+    everyone = {OURS: ["bare-guard"], **bench.peers(EXTISM, WASMTIME, SHELL, NATIVE, ECHO)}
     small = [terminal(command) for command in COMMANDS]
     large = [terminal(heredoc(100_000, seed)) for seed in range(4)]
     for size, inputs in {"small": small, "100 KB": large}.items():
         bench.report(f"Guard, {size}", bench.dispatch(everyone, inputs, canary=BLOCKED), AtMost(0.5, times=EXTISM))
         bench.report(f"Guard, {size}, back to back", bench.dispatch(everyone, inputs, spacing=0, canary=BLOCKED))
 
-    # On Hermes 0.19.0 our guards have middleware too, which makes their blocks hold.
+    # After its first block, our guard adds the middleware that makes blocks hold on Hermes 0.19.0.
     whole = [terminal(command, "whole tool call") for command in COMMANDS]
     contenders = {name: everyone[name] for name in (OURS, EXTISM, NATIVE)}
-    bench.report("Guard, small, with Hermes's middleware", bench.dispatch(contenders, whole, canary=BLOCKED))
+    bench.report("A whole tool call, after a block", bench.dispatch(contenders, whole, canary=BLOCKED))
 
     other_tool = [hook("pre_tool_call", tool_name="read_file", args={"path": "notes.txt"}, **IDS)]
     times = bench.dispatch({name: everyone[name] for name in (OURS, NATIVE)}, other_tool, canary=BLOCKED)

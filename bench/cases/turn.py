@@ -15,6 +15,8 @@ def run(bench: Bench) -> None:
     observed = [tool_result("post_tool_call", "read_file", source_text(2000, seed)) for seed in range(8)]
     bench.report("An observer hook", bench.dispatch(one, observed, canary=BLOCKED), AtMost(0.25, times=EXTISM))
 
+    bench.report("An observer hook, 50 ms after the last", bench.dispatch(one, observed, 100, 0.05, BLOCKED))
+
     def rewrite(size: int) -> dict[str, list[float]]:
         result = tool_result("transform_tool_result", "mcp__notes__get", source_text(size))
         canary = tool_result("transform_tool_result", "mcp__notes__get", source_text(size) + "password")

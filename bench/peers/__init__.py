@@ -6,10 +6,10 @@ from pathlib import Path
 from tests.harness import Home
 from tests.harness.artifacts import TARGET, TOOLS
 
-EXTISM, WASMTIME, SHELL, NATIVE = "Extism", "wasmtime-py", "shell hook", "native Python"
+EXTISM, WASMTIME, SHELL, NATIVE, ECHO = "Extism", "wasmtime-py", "shell hook", "native Python", "a bare pipe"
 PACKAGES = TOOLS / "peers"
 
-_KINDS = {EXTISM: "extism", WASMTIME: "wasmtime", SHELL: "shell", NATIVE: "native"}
+_KINDS = {EXTISM: "extism", WASMTIME: "wasmtime", SHELL: "shell", NATIVE: "native", ECHO: "echo"}
 
 
 def install(home: Home, peer: str, copies: int = 1) -> list[str]:

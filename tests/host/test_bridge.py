@@ -234,3 +234,16 @@ def test_a_forked_child_takes_no_answer_of_its_parents(hermes_old, home):
         print(right, os.waitpid(child, 0)[1])
         """
     assert dispatch(hermes_old, script) == "True 0\n"
+
+
+def test_a_frozen_runner_blocks_the_call_and_is_replaced(hermes_old, home):
+    home.install(fixture("bare-guard"))
+    spec = home.path / "plugins/bare-guard/bridge.json"
+    spec.write_text(spec.read_text().replace('"hook": 25', '"hook": 3'))
+    script = """
+        assert guard("ls") == []
+        os.kill(runners()[0], signal.SIGSTOP)
+        print(guard("ls"))
+        assert guard("ls") == []
+        """
+    assert "so it was blocked: its runner stopped answering" in dispatch(hermes_old, script)

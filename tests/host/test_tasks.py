@@ -2,7 +2,6 @@
 
 import json
 
-
 from tests.harness import MockServer, Response, call, wait_until
 from tests.host.puppets import GUARD, SCRIPT, TOOL, cue, do, puppet, results, say, steps, tool
 

@@ -18,7 +18,18 @@ REMEMBERED_BLOCKS = 1024
 class Route(dict[Any, bool]):
     """How one hook is sent. As a mapping, whether it takes a tool's calls, so that refusing one is one look-up."""
 
-    __slots__ = ("arguments", "fields", "follows_turns", "has_context", "name", "plugin", "queued", "sees", "spec")
+    __slots__ = (
+        "arguments",
+        "fields",
+        "follows_turns",
+        "has_context",
+        "name",
+        "plugin",
+        "queued",
+        "sees",
+        "spec",
+        "supervisor",
+    )
 
     def __init__(self, plugin: Plugin, name: str) -> None:
         self.plugin = plugin
@@ -39,7 +50,8 @@ class Route(dict[Any, bool]):
     def __missing__(self, tool: Any) -> bool:
         # Until now nothing may have been watching for an update.
         self.plugin.follow_update()
-        self.plugin.supervisor.watch()
+        self.supervisor = self.plugin.supervisor
+        self.supervisor.watch()
         if self.spec is None:
             self[tool] = False
             return False
@@ -119,9 +131,9 @@ class Hooks:
                 if not route[kwargs.get("tool_name")]:
                     return None
                 if route.queued:
-                    plugin.enqueue(kwargs.get("session_id"), route.request(kwargs))
+                    route.supervisor.enqueue(kwargs.get("session_id") or "", route.request(kwargs))
                     return None
-                answer = plugin.supervisor.call(route.request(kwargs), None)
+                answer = route.supervisor.call(route.request(kwargs), None)
             except Exception as error:
                 answer = self._failed(route, error)
             if answer is None:

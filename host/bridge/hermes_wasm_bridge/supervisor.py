@@ -42,8 +42,9 @@ class Supervisor:
             return self.runner().call(request, answerer)
 
     def enqueue(self, session: str, request: Request) -> None:
+        runner = self._runner
         try:
-            self.runner().enqueue(session, request)
+            (runner if runner is not None and runner.is_alive else self.runner()).enqueue(session, request)
         except NotDelivered:
             self.runner().enqueue(session, request)
 

@@ -1,5 +1,6 @@
 //! Runs each call on an idle instance or a new one, so that a slow call holds up no other.
 
+use futures::future::poll_immediate;
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::Semaphore;
@@ -26,6 +27,10 @@ impl Pool {
     /// One deadline covers the wait for an instance, guest code and the host's own waits.
     pub(crate) async fn answer(&self, call: &Call, request: Routed) -> Result<Value, Failure> {
         let mut work = std::pin::pin!(supervise(call, self.run(call, request), |_| call.check_deadline()));
+        // Most calls never wait, and so need no timer.
+        if let Some(outcome) = poll_immediate(&mut work).await {
+            return outcome;
+        }
         loop {
             match tokio::time::timeout_at(call.deadline().into(), &mut work).await {
                 Ok(outcome) => return outcome,

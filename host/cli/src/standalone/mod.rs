@@ -15,6 +15,7 @@ use hermes_wasm_runtime::capabilities::files;
 use hermes_wasm_runtime::capabilities::http::{MockRequest, MockResponse};
 use hermes_wasm_runtime::engine::{Program, Threads};
 use hermes_wasm_runtime::home::{Home, create_private_dir};
+use hermes_wasm_runtime::limits::FLUSH_DEADLINE;
 use hermes_wasm_runtime::plugin::{Plugin, Setup};
 use hermes_wasm_runtime::request::{Fields, Kind, Request};
 use serde_json::{Value, json};
@@ -171,7 +172,7 @@ impl Standalone {
 
     /// Flushes queued work, and cancels the tasks.
     pub fn finish(self) {
-        self.runtime.block_on(self.plugin.finish(hermes_wasm_runtime::limits::FLUSH_DEADLINE));
+        self.runtime.block_on(self.plugin.finish(FLUSH_DEADLINE));
         self.runtime.shutdown_background();
     }
 }
