@@ -4,6 +4,7 @@ import json
 import random
 import time
 
+from tests.harness import BINARY
 from tests.host.puppets import GUARD, TOOL, do, puppet, results, steps, tool
 
 LOAD = """
@@ -18,13 +19,15 @@ def usage():
     lists = (open(f"/proc/self/task/{task}/children").read() for task in os.listdir("/proc/self/task"))
     processes = [os.getpid(), *(child for children in lists for child in children.split())]
     pages = sum(int(open(f"/proc/{process}/statm").read().split()[1]) for process in processes)
-    return {"megabytes": pages * os.sysconf("SC_PAGESIZE") / 1e6, "files": sum(len(os.listdir(f"/proc/{process}/fd")) for process in processes)}
+    files = sum(len(os.listdir(f"/proc/{process}/fd")) for process in processes)
+    return {"megabytes": pages * os.sysconf("SC_PAGESIZE") / 1e6, "files": files}
 
 def chat(thread, calls):
     for number in range(calls):
         token = f"{thread}/{number}"
         action = {"do": "say", "value": {"block": token} if number % 2 else None}
-        answers = invoke_hook("pre_tool_call", tool_name="terminal", tool_call_id=token, args={"command": "PUPPET " + json.dumps(action)})
+        args = {"command": "PUPPET " + json.dumps(action)}
+        answers = invoke_hook("pre_tool_call", tool_name="terminal", tool_call_id=token, args=args)
         if [answer["message"] for answer in answers] != [f"puppet: {token}"] * (number % 2):
             wrong.append([token, answers])
         if number % 10 == 0:
@@ -49,7 +52,7 @@ def test_100_000_calls_from_16_threads_beside_a_trapping_plugin(hermes_old, home
     report = json.loads(hermes_old.python(LOAD, timeout=1200))
     print(report)
     assert report["wrong"] == []
-    # At most one channel, of two files, for each thread and plugin.
+    # A few more calls may have been in flight at once, and each takes four ends of pipes.
     assert report["after"]["files"] <= report["warm"]["files"] + 16
     assert report["after"]["megabytes"] < report["warm"]["megabytes"] + 8
 
@@ -68,3 +71,19 @@ def test_a_kill_during_state_writes_loses_nothing_that_was_answered(home):
         runner.kill()
         kept, large = results(home.run("puppet", [tool(do("get", key="count")), tool(do("get", key="large"))]))
         assert kept >= answered and large == "x" * 300_000
+
+
+def test_a_full_disk_fails_a_state_write_and_keeps_what_was_stored(home):
+    home.install(puppet(home, TOOL, "[state]"))
+    (home.path / "plugin-data").mkdir(exist_ok=True)
+    fill = [do("set-large", key=f"large {number}", bytes=300_000) for number in range(10)]
+    actions = [do("set", key="kept", value=1), *fill, do("get", key="kept"), do("get", key="large 0")]
+    script = """
+        mount -t tmpfs -o size=1m tmpfs "$HERMES_HOME/plugin-data" && cat > lines
+        for _ in 1 2; do "$0" run puppet < lines; done
+        """
+    lines = "".join(json.dumps(tool(action)) + "\n" for action in actions)
+    done = home.execute("unshare", "--map-root-user", "--mount", "sh", "-c", script, BINARY, input=lines)
+    answers = results(map(json.loads, done.stdout.splitlines()))
+    for *_, last_write, kept, large in answers[: len(actions)], answers[len(actions) :]:
+        assert "the disk is full" in last_write["error"] and (kept, large) == (1, "x" * 300_000)

@@ -2,9 +2,10 @@
 
 import itertools
 
-from bench.figures import AtMost
+from bench.figures import OURS, AtMost
 from bench.frame import Bench
-from bench.inputs import COMMANDS, heredoc, terminal
+from bench.inputs import BLOCKED, COMMANDS, heredoc, terminal
+from bench.peers import EXTISM
 from fixtures.mocks.registries import Ecosystem, Registries
 from tests.harness import plugin
 
@@ -21,7 +22,9 @@ def run(bench: Bench) -> None:
         times = bench.dispatch({"cooldown": ["cooldown"]}, inputs, 400, canary=terminal("pip install invented"))
         bench.report(f"cooldown, {name}", times["cooldown"], target)
 
-    dispatch("ordinary commands", COMMANDS)
+    ordinary = [terminal(command) for command in COMMANDS]
+    beside = bench.dispatch({OURS: ["cooldown"], **bench.peers(EXTISM)}, ordinary, canary=BLOCKED)
+    bench.report("cooldown, ordinary commands", beside, AtMost(1, times=EXTISM))
     dispatch("a command that must be parsed", ['git commit -m "Fix the build" && npm test'])
     dispatch("100 KB heredoc", [heredoc(100_000, seed) for seed in range(4)], AtMost(0.0026))
     dispatch("100 KB heredoc, parsed", [f"{heredoc(100_000, seed)}\nnpm test" for seed in range(4)], AtMost(0.0026))

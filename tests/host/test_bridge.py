@@ -147,7 +147,8 @@ def test_the_agent_waits_for_no_observer_and_no_slow_call_holds_up_another(herme
             invoke_hook("post_tool_call", tool_name="terminal", session_id="stuck", result="waiting")
         assert guard(block)[0]["message"] == "puppet: answered"
         seen = threading.Event()
-        logging.getLogger("hermes_wasm").addFilter(lambda record: "queue is full" not in record.getMessage() or not seen.set())
+        notice = lambda record: "queue is full" not in record.getMessage() or not seen.set()
+        logging.getLogger("hermes_wasm").addFilter(notice)
         invoke_hook("post_tool_call", tool_name="terminal", session_id="stuck", result="waiting")
         assert seen.wait(60)
         sys.stdout.flush()

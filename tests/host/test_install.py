@@ -226,7 +226,7 @@ def test_where_no_index_is_found_it_is_asked_for(home):
     ("table", "named"),
     [("tools.terminal", "tool terminal"), ("commands.model", "/model"), ("cli.gateway", "hermes gateway")],
 )
-def test_a_name_of_hermes_own_is_refused(home, table, named):
+def test_rule_20_a_name_of_hermes_own_is_refused(home, table, named):
     file = home.pack("puppet", header("clash") + f'[{table}]\ndescription = "Mine."\n')
     assert named in refused(home, "install", file, "--yes")
 

@@ -2,32 +2,9 @@
 
 import json
 
-from tests.harness import MockServer, Response, call, wait_until
+from fixtures.mocks.streams import Streams
+from tests.harness import call, wait_until
 from tests.host.puppets import GUARD, SCRIPT, TOOL, cue, do, puppet, results, say, steps, tool
-
-
-class Streams(MockServer):
-    """Answers each request with a stream that never ends, and counts those that are open."""
-
-    def __init__(self):
-        super().__init__()
-        self.open = set()
-
-    def handle(self, request):
-        return Response(200, self._stream(object()))
-
-    def _stream(self, token):
-        self.open.add(token)
-        try:
-            while True:
-                yield "."
-                self.pause(0.05)
-        finally:
-            self.open.discard(token)
-
-    @property
-    def rule(self):
-        return f'[[network]]\nurl = "{self.url}"\nallow = ["GET /*"]'
 
 
 def task(verb, action, name="work"):

@@ -57,7 +57,7 @@ def test_hermes_validates_each_generated_folder(hermes_new, home):
         assert all(warning.startswith("private core imports") for warning in report["warnings"]), report
 
 
-def test_all_six_work_in_one_telegram_chat(hermes_new, home, model, services):
+def test_rule_18_all_six_work_in_one_telegram_chat_under_the_default_limits(hermes_new, home, model, services):
     services.registries.publish("pypi", "bad")
     services.registries.advise("pypi", "bad", "MAL-2026-42")
     services.wiki.put("release.md", "The release is on Friday.")

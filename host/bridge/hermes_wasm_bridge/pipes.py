@@ -97,12 +97,14 @@ class Queue:
         with theirs:
             hand_over(theirs)
 
-    def put(self, frame: bytes) -> None:
+    def put(self, frame: bytes) -> bool:
+        """False once the queue is closed."""
         with self._lock:
             if self._calls.closed:
-                raise BrokenPipeError
+                return False
             if (sent := self._calls.write(frame) or 0) < len(frame):
                 self._put_rest(memoryview(frame)[sent:])
+            return True
 
     def _put_rest(self, rest: memoryview) -> None:
         room = select.poll()

@@ -83,9 +83,11 @@ class Runner:
     def enqueue(self, session: str, request: Request) -> None:
         frame = wire.encode((session, request))
         try:
-            self._queue.put(frame)
+            is_taken = self._queue.put(frame)
         except BaseException as error:
             raise self._give_up(error) from None
+        if not is_taken:
+            raise NotDelivered("its runner is finishing")
 
     def count_down(self, seconds: float) -> None:
         """Ends a runner that has kept a call waiting past its deadline, which frees that call."""

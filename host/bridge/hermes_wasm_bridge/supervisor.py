@@ -89,7 +89,9 @@ class Supervisor:
 
     def _finish(self) -> None:
         self._is_exiting = True
-        if runner := self._runner:
+        # What another thread queues from here on goes to a new runner, which finishes it after Hermes has gone.
+        runner, self._runner = self._runner, None
+        if runner:
             runner.finish(self._plugin.spec["deadlines"]["finish"], has_callers=False)
 
     def watch(self) -> None:

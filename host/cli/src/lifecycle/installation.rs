@@ -30,6 +30,8 @@ pub struct Request<'a> {
 
 /// Shows, asks, installs, and says what is left to do.
 pub fn install(home: &Home, request: &Request) -> Result<()> {
+    // A guard that can never start would block every call.
+    anyhow::ensure!(cfg!(unix), "plugins cannot run inside Hermes on Windows yet. Use WSL");
     let Request { source, answers, .. } = *request;
     let manifest = &source.package.manifest;
     let (name, version) = (&manifest.name, &manifest.version);

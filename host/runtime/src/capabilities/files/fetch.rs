@@ -9,7 +9,6 @@ use base64::engine::general_purpose::STANDARD;
 use hermes_wasm_policy::config::Config;
 use hermes_wasm_policy::files::{marker_folders, predecessor_state_folder};
 use hermes_wasm_policy::manifest::{FileGrant, Manifest};
-use rustix::fs::{CWD, Mode, OFlags, openat};
 
 use super::checkout::checkout_root;
 use super::found::{Fault, File, Found};
@@ -143,7 +142,10 @@ fn files_below(top: &Path) -> Result<Vec<PathBuf>, Fault> {
 }
 
 /// Opens the regular file at a canonical path, and fails if any part of it has become a link since it was checked.
+#[cfg(unix)]
 fn open_exactly(path: &Path) -> io::Result<fs::File> {
+    use rustix::fs::{CWD, Mode, OFlags, openat};
+
     #[cfg(target_os = "linux")]
     const PASS_THROUGH: OFlags = OFlags::PATH;
     #[cfg(not(target_os = "linux"))]
@@ -157,4 +159,9 @@ fn open_exactly(path: &Path) -> io::Result<fs::File> {
     }
     let file = fs::File::from(openat(&folder, path.file_name().unwrap_or_default(), flags, Mode::empty())?);
     if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other("it is not a regular file")) }
+}
+
+#[cfg(not(unix))]
+fn open_exactly(_path: &Path) -> io::Result<fs::File> {
+    Err(io::Error::new(io::ErrorKind::Unsupported, "file grants need Unix; on Windows, use WSL"))
 }
