@@ -7,7 +7,7 @@ from tests.harness import BINARY, ROOT, fixture, hook_trace
 from tests.host.puppets import GUARD, cue, do, observed, puppet, say
 
 PRELUDE = """
-import json, logging, os, signal, sys, time
+import contextlib, json, logging, os, signal, sys, time
 from hermes_cli.plugins import discover_plugins, invoke_hook
 
 logging.getLogger("hermes_wasm").addHandler(logging.StreamHandler(sys.stdout))
@@ -17,8 +17,12 @@ def guard(command, tool="terminal", **arguments):
     return invoke_hook("pre_tool_call", tool_name=tool, args={"command": command, **arguments})
 
 def runners():
-    lists = (open(f"/proc/self/task/{task}/children").read() for task in os.listdir("/proc/self/task"))
-    return [int(child) for children in lists for child in children.split()]
+    found = []
+    for process in filter(str.isdecimal, os.listdir("/proc")):
+        with contextlib.suppress(OSError), open(f"/proc/{process}/stat") as status:
+            if int(status.read().rpartition(")")[2].split()[1]) == os.getpid():
+                found.append(int(process))
+    return found
 
 discover_plugins()
 """

@@ -121,10 +121,11 @@ def test_injection_in_the_cli(hermes, home, serve, model):
 def test_injection_in_a_gateway(hermes_new, home, serve, model):
     speaker = Speaker(home, serve)
     home.cli("config", "puppet", "allow_gateway_injection", "true")
-    gateway = hermes_new.gateway(telegram=True)
+    gateway, chats = hermes_new.gateway(telegram=True), []
     for name, play in ("telegram", gateway.telegram_chat), ("api", gateway.chat):
         first = play(call("puppet", **do("context")), f"first in {name}")
         chat, stall = chat_of(first), Stall(f"woken in {name}")
+        chats.append(chat)
         woken = model.script(stall, prompt=f"wake {name}")
         speaker.starts(chat, f"/new {woken.prompt}", "one")
         assert speaker.inject(chat, "too soon", "two") == "Busy"
@@ -132,11 +133,19 @@ def test_injection_in_a_gateway(hermes_new, home, serve, model):
         assert first.prompt in json.dumps(woken.wait().messages) and LABEL in woken.user_message
     gateway.telegram.wait_for_text("woken in telegram")
 
+    # A turn that is stopped while it waits to retry reports no end.
+    failing = model.script(Reject(500))
+    gateway.telegram.say(failing.prompt)
+    wait_until(lambda: "Retrying API call" in home.log())
+    gateway.telegram.say("/stop")
+    speaker.starts(chats[0], "after the stop", "stopped")
+
     gateway.telegram.say(f"/puppet {json.dumps(do('context'))}")
     assert "agent:main:telegram:dm" in gateway.telegram.wait_for_text("injection_key").text
     home.cli("config", "puppet", "allow_gateway_injection", "false")
     assert speaker.inject(chat, "too late", "three") == "NotAllowed"
-    assert sum(LABEL in message for message in model.user_messages) == 2
+    wait_until(lambda: sum(LABEL in message for message in model.user_messages) >= 3)
+    assert not any("too soon" in message or "too late" in message for message in model.user_messages)
 
 
 def test_an_old_gateway_has_no_route(hermes_old, home, serve):

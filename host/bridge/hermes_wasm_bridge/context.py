@@ -146,6 +146,10 @@ class Context:
     def on_session_end(self, kwargs: Fields) -> None:
         self._with_turn(kwargs, self.injector.turn_ended)
 
+    def agent_loop_stopped(self, kwargs: Fields) -> None:
+        """A turn that is stopped while it waits to retry has no `on_session_end`."""
+        self._with_turn({"turn_id": kwargs.get("session_key")}, self.injector.turn_ended)
+
     def on_session_reset(self, kwargs: Fields) -> None:
         self._local_turn = None
 

@@ -118,7 +118,7 @@ class Hooks:
             from .human_input import register_substitutes
 
             register_substitutes(self._ctx, route.name, route.spec["substitutes"], callback)
-        else:
+        elif route.spec:
             self._plugin.warn(f"this Hermes has no hook {route.name}, so that part of the plugin will not work")
 
     def _callback(self, route: Route) -> Callback:

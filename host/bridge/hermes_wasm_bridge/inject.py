@@ -23,6 +23,8 @@ SILENT_TURN_SECONDS = 3600.0
 # After a provider's refusal a turn ends without a word, unless Hermes has another way to try.
 REFUSED_TURN_SECONDS = 2.0
 RETRIED_TURN_SECONDS = 120.0
+# So does one that is interrupted while it waits to try again.
+RETRYING_TURN_SECONDS = 600.0
 # Hermes can accept a message and then drop it. One that has started no turn in an idle chat by now is sent again.
 LOST_MESSAGE_SECONDS = 120.0
 CONFIRMATION_SECONDS = 3.0
@@ -71,7 +73,9 @@ class Injector:
             return self._confirm(chat, text), False
         chats, now = self._chats, time.monotonic()
         with chats.lock:
-            is_busy = any(end > now for end in chats.turns.get(chat, {}).values()) or self._is_terminal_busy(chat)
+            is_busy = self._terminal("_agent_running") if chat.startswith("cli:") else None
+            if not isinstance(is_busy, bool):
+                is_busy = any(end > now for end in chats.turns.get(chat, {}).values())
             waiting = chats.waiting.get(chat)
             if waiting and not is_busy and waiting.expires <= now:
                 waiting = None
@@ -93,11 +97,8 @@ class Injector:
         return outcome, outcome == "queued"
 
     def _terminal(self, attribute: str) -> Any:
-        """No hook tells of `/resume`, `/branch` or a turn just beginning. This only holds a message back."""
+        """No hook tells of `/resume`, `/branch`, or every start and end of a turn, so the CLI is asked if it can be."""
         return getattr(getattr(getattr(self._plugin.ctx, "_manager", None), "_cli_ref", None), attribute, None)
-
-    def _is_terminal_busy(self, chat: str) -> bool:
-        return chat.startswith("cli:") and self._terminal("_agent_running") is True
 
     def _confirm(self, chat: str, text: str) -> str:
         """A turn stores its message a moment after it begins. Where that can be seen, a crash between loses nothing."""
@@ -173,6 +174,8 @@ class Injector:
             failure.get("max_retries") or 0
         ):
             self.turn_went_on(chat, turn, RETRIED_TURN_SECONDS)
+        else:
+            self.turn_went_on(chat, turn, RETRYING_TURN_SECONDS)
 
     def turn_ended(self, chat: str, turn: str) -> None:
         chats = self._chats

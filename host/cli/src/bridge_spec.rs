@@ -101,7 +101,14 @@ fn turn_hooks(manifest: &Manifest) -> &'static [&'static str] {
     let mut seen = manifest.hooks.values().map(|hook| &hook.sees).chain(providers).chain([&manifest.sees]).flatten();
     let starts_in_sessions = manifest.tasks.values().any(|task| task.start == Some(TaskStart::Session));
     if manifest.inject.is_some() {
-        &["pre_llm_call", "post_api_request", "api_request_error", "on_session_end", "on_session_reset"]
+        &[
+            "pre_llm_call",
+            "post_api_request",
+            "api_request_error",
+            "on_session_end",
+            "on_session_reset",
+            "agent_loop_stopped",
+        ]
     } else if starts_in_sessions || seen.any(|class| matches!(class, DataClass::Session | DataClass::Chat)) {
         &["pre_llm_call"]
     } else {
