@@ -134,7 +134,7 @@ def test_injection_in_a_gateway(hermes_new, home, serve, model):
     gateway.telegram.wait_for_text("woken in telegram")
 
     # A turn that is stopped while it waits to retry reports no end.
-    failing = model.script(Reject(500))
+    failing = model.script(Reject(503, "Overloaded."))
     gateway.telegram.say(failing.prompt)
     wait_until(lambda: "Retrying API call" in home.log())
     gateway.telegram.say("/stop")

@@ -53,6 +53,7 @@ pub fn replace(path: &Path, contents: &[u8]) -> Result<()> {
     let path = fs::canonicalize(path).or_else(|_| path::absolute(path))?;
     let folder = path.parent().context("it is not a file")?;
     fs::create_dir_all(folder)?;
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
