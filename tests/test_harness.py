@@ -47,8 +47,10 @@ def test_interactive_chat_answers_approvals_and_interrupts(hermes, home):
 
         cli.begin(Stall())
         cli.interrupt()
-        assert "out of credit" in cli.chat(Reject(400, "out of credit")).output
-        assert "Back again." in cli.chat("Back again.").output
+        for step, text in (Reject(400, "out of credit"), "out of credit"), ("Back again.", "Back again."):
+            turn = cli.begin(step)
+            cli.expect(text)  # the idle prompt can be drawn before a turn's last lines
+            assert text in cli.finish(turn).output
 
 
 def test_gateway_serves_the_api_and_telegram_across_a_restart(hermes, home):

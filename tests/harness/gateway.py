@@ -100,8 +100,11 @@ class Gateway:
         return prompt.text
 
     def _enable_api(self) -> None:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
+        # Bound but not listening, this lets Hermes have the port, and keeps it from whoever asks for a free one.
+        holder = self.home.cleanup.enter_context(socket.socket())
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        port = holder.getsockname()[1]
         self.url = f"http://127.0.0.1:{port}"
         self.home.secrets(API_SERVER_ENABLED="true", API_SERVER_PORT=str(port), API_SERVER_KEY=API_KEY)
         self._platforms.append("api_server")

@@ -92,6 +92,7 @@ def test_a_terminal_gets_the_same_words_wrapped(home):
     piped = home.cli("audit", plugin("cooldown")).stdout
     terminal = Terminal(home, [BINARY, "audit", plugin("cooldown")])
     terminal.expect("the manifest agree")
+    terminal.wait()
     assert "".join(terminal.screen.split()) == "".join(piped.split())
     assert all(
         line.startswith(("  ", "cooldown", "Enforced", "The ", "Sound")) for line in terminal.screen.splitlines()

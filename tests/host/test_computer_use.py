@@ -137,7 +137,7 @@ def test_a_hung_child_does_not_outlive_a_killed_hermes(hermes_new, router):
     wait_until_gone(child)
 
 
-def test_an_input_whose_plugin_fails_is_not_repeated_and_is_reported_as_uncertain(hermes_new, home, router):
+def test_an_input_whose_plugin_fails_is_not_repeated_and_is_reported_as_uncertain(hermes_new, router):
     with Desktop(hermes_new) as desktop:
         desktop.use("list_apps")
         assert "effect" not in desktop.use("type", text=script([SERVER, "panic"]))
@@ -145,12 +145,15 @@ def test_an_input_whose_plugin_fails_is_not_repeated_and_is_reported_as_uncertai
         assert (result["ok"], result["effect"]) == (False, "unverifiable")
         assert desktop.use("list_apps")["apps"][0]["pid"] == 1
 
-        home.configure({f"mcp_servers.{SERVER}.timeout": 3})
         router.fail("action", "junk")
         desktop.begin("type", text=script(ACT))
         wait_until(lambda: len(router.calls("action")) == 2, "the action")
         [runner] = [child for child in psutil.Process(desktop.process.pid).children() if "serve" in child.cmdline()]
         runner.kill()
+        wait_until(lambda: not is_running(runner.pid), "the runner to end")
+        # Hermes waits for the router, whose failure must come too late for the plugin to hear of it.
+        [child] = router.processes()
+        psutil.Process(child["pid"]).kill()
         assert desktop.finish()["effect"] == "unverifiable"
         assert in_input(desktop, LOOK) == ["ok"]
     assert len(router.calls("action")) == 2

@@ -3,6 +3,7 @@
 import json
 import queue
 
+from fixtures.mocks.telegram import USER
 from tests.harness import MockServer, Reject, Response, Stall, call, hook, wait_until
 from tests.host.puppets import COMMAND, SCRIPT, TOOL, do, puppet, results, tool
 
@@ -121,6 +122,7 @@ def test_injection_in_the_cli(hermes, home, serve, model):
 def test_injection_in_a_gateway(hermes_new, home, serve, model):
     speaker = Speaker(home, serve)
     home.cli("config", "puppet", "allow_gateway_injection", "true")
+    home.configure({"agent.api_max_retries": 10})  # so that a turn is still retrying, however late its /stop comes
     gateway, chats = hermes_new.gateway(telegram=True), []
     for name, play in ("telegram", gateway.telegram_chat), ("api", gateway.chat):
         first = play(call("puppet", **do("context")), f"first in {name}")
@@ -140,8 +142,10 @@ def test_injection_in_a_gateway(hermes_new, home, serve, model):
     gateway.telegram.say("/stop")
     speaker.starts(chats[0], "after the stop", "stopped")
 
-    gateway.telegram.say(f"/puppet {json.dumps(do('context'))}")
-    assert "agent:main:telegram:dm" in gateway.telegram.wait_for_text("injection_key").text
+    # The first chat may still be busy, and there Hermes would take the command for a message to the model.
+    idle = USER + 1
+    gateway.telegram.say(f"/puppet {json.dumps(do('context'))}", idle)
+    assert f"agent:main:telegram:dm:{idle}" in gateway.telegram.wait_for_text("injection_key", idle).text
     home.cli("config", "puppet", "allow_gateway_injection", "false")
     assert speaker.inject(chat, "too late", "three") == "NotAllowed"
     wait_until(lambda: sum(LABEL in message for message in model.user_messages) >= 3)

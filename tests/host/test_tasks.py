@@ -34,16 +34,17 @@ def test_a_failing_task_starts_again_with_back_off_and_a_finished_one_does_not(h
     runner = home.runner(puppet(home, TOOL, "[tasks.work]"))
     runner.send(task("spawn", do("log", message="finished")))
     runner.send(task("spawn", do("panic", message="a bug")))
-    wait_until(lambda: "starts again in 2s" in runner.stderr)
+    wait_until(lambda: "starts again in 2s" in runner.stderr and "finished" in runner.stderr)
     assert "starts again in 1s" in runner.stderr and runner.stderr.count("finished") == 1
 
 
 def test_a_task_may_wait_without_end_but_not_compute(home):
-    runner = home.runner(puppet(home, TOOL, "[tasks.work]"), flags=["--deadline", "2"])
-    runner.send(task("spawn", steps(do("sleep", ms=2500), do("log", message="rested"))))
+    # A stalled thread counts as computing, so the limit leaves room for one.
+    runner = home.runner(puppet(home, TOOL, "[tasks.work]"), flags=["--deadline", "4"])
+    runner.send(task("spawn", steps(do("sleep", ms=4500), do("log", message="rested"))))
     wait_until(lambda: "rested" in runner.stderr)
     runner.send(task("spawn", do("spin")))
-    wait_until(lambda: "limit of 2s of computing" in runner.stderr)
+    wait_until(lambda: "limit of 4s of computing" in runner.stderr)
 
 
 def test_tasks_are_limited_in_number(home):
