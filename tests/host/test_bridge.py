@@ -1,31 +1,10 @@
 """The generated bridge under Hermes's own dispatcher."""
 
 import json
-import textwrap
 
 from tests.harness import BINARY, ROOT, fixture, hook_trace
+from tests.host.dispatcher import dispatch
 from tests.host.puppets import GUARD, cue, do, observed, puppet, say
-
-PRELUDE = """
-import contextlib, json, logging, os, signal, sys, time
-from hermes_cli.plugins import discover_plugins, invoke_hook
-
-logging.getLogger("hermes_wasm").addHandler(logging.StreamHandler(sys.stdout))
-logging.getLogger("hermes_wasm").setLevel(logging.INFO)
-
-def guard(command, tool="terminal", **arguments):
-    return invoke_hook("pre_tool_call", tool_name=tool, args={"command": command, **arguments})
-
-def runners():
-    found = []
-    for process in filter(str.isdecimal, os.listdir("/proc")):
-        with contextlib.suppress(OSError), open(f"/proc/{process}/stat") as status:
-            if int(status.read().rpartition(")")[2].split()[1]) == os.getpid():
-                found.append(int(process))
-    return found
-
-discover_plugins()
-"""
 
 # Written out here, apart from the host's table, for the fields that the recording has.
 IDS = {"session_id", "task_id", "turn_id", "tool_call_id", "api_request_id", "platform"}
@@ -57,10 +36,6 @@ CLASSES = {
     "file-names": lambda hook: {"changed_paths"},
 }
 EVENT_HOOKS = {"pre_llm_call", "post_llm_call", "on_session_start", "on_session_end", "on_session_finalize"}
-
-
-def dispatch(hermes, script, *arguments):
-    return hermes.python(PRELUDE + textwrap.dedent(script), *arguments)
 
 
 def test_each_data_class_gets_exactly_its_fields(hermes, home):
@@ -145,18 +120,26 @@ def test_the_agent_waits_for_no_observer_and_no_slow_call_holds_up_another(herme
     script = """
         import threading
         hang, block = sys.argv[1:]
-        threading.Thread(target=guard, args=[hang], daemon=True).start()
+        seen = {text: threading.Event() for text in ("saw guard", "saw observer", "queue is full")}
+
+        def notice(record):
+            for text, event in seen.items():
+                if text in record.getMessage():
+                    event.set()
+            return True
+
+        logging.getLogger("hermes_wasm").addFilter(notice)
+        slow = threading.Thread(target=guard, args=[hang], daemon=True)
+        slow.start()
         invoke_hook("post_tool_call", tool_name="terminal", session_id="stuck", result=hang)
+        assert seen["saw guard"].wait(60) and seen["saw observer"].wait(60)
         for number in range(10_010):
             invoke_hook("post_tool_call", tool_name="terminal", session_id="stuck", result="waiting")
+        assert seen["queue is full"].wait(60)
         assert guard(block)[0]["message"] == "puppet: answered"
-        seen = threading.Event()
-        notice = lambda record: "queue is full" not in record.getMessage() or not seen.set()
-        logging.getLogger("hermes_wasm").addFilter(notice)
-        invoke_hook("post_tool_call", tool_name="terminal", session_id="stuck", result="waiting")
-        assert seen.wait(60)
-        sys.stdout.flush()
         os.kill(runners()[0], signal.SIGKILL)
+        # Python aborts if a thread is printing while it exits.
+        slow.join()
         """
     log = dispatch(hermes_old, script, cue(do("sleep", ms=600_000)), cue(say({"block": "answered"})))
     assert len(observed(log)) == 1
@@ -241,13 +224,30 @@ def test_a_forked_child_takes_no_answer_of_its_parents(hermes_old, home):
     assert dispatch(hermes_old, script) == "True 0\n"
 
 
+def test_a_forked_child_does_not_keep_its_parents_runner_alive(hermes_old, home):
+    home.install(fixture("bare-guard"))
+    script = """
+        guard("ls")
+        runner = f"/proc/{runners()[0]}/exe"
+        if os.fork():
+            os._exit(0)
+        while os.path.exists(runner):
+            time.sleep(0.05)
+        print("ended")
+        """
+    assert dispatch(hermes_old, script) == "ended\n"
+
+
 def test_a_frozen_runner_blocks_the_call_and_is_replaced(hermes_old, home):
     home.install(fixture("bare-guard"))
     spec = home.path / "plugins/bare-guard/bridge.json"
     spec.write_text(spec.read_text().replace('"hook": 25', '"hook": 3'))
     script = """
         assert guard("ls") == []
-        os.kill(runners()[0], signal.SIGSTOP)
+        [runner] = runners()
+        os.kill(runner, signal.SIGSTOP)
+        # Until all of its threads have stopped, one can still answer.
+        os.waitpid(runner, os.WUNTRACED)
         print(guard("ls"))
         assert guard("ls") == []
         """

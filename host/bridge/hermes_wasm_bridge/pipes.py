@@ -6,6 +6,7 @@ import contextlib
 import fcntl
 import os
 import select
+import socket
 import threading
 import time
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from io import FileIO
 from typing import Any
 
 from . import wire
+from .baton import Baton
 from .plugin import Answerer, Fields
 
 ROOMY_BYTES = 256 << 10
@@ -28,6 +30,14 @@ def _pipe(*, is_roomy: bool) -> tuple[FileIO, FileIO]:
     return FileIO(reader, "r"), FileIO(writer, "w")
 
 
+def socket_pair() -> tuple[socket.socket, socket.socket]:
+    ends = socket.socketpair()
+    # Somebody in Hermes may have set a default timeout.
+    for end in ends:
+        end.setblocking(True)
+    return ends
+
+
 def attempt(answerer: Answerer | None, question: Fields) -> tuple[bool, Any]:
     """An answer as the runner reads it."""
     if answerer is None:
@@ -39,51 +49,73 @@ def attempt(answerer: Answerer | None, question: Fields) -> tuple[bool, Any]:
 
 
 class Channel:
-    """Carries one call at a time, which waits for its answer."""
+    """Carries one call at a time, which waits for its answer. With a baton, it passes that where it would block."""
 
-    __slots__ = ("_answers", "_calls", "seconds_left")
+    __slots__ = ("_answers", "_baton", "_calls", "_offer", "_wait", "seconds_left")
 
-    def __init__(self, hand_over: Callable[[FileIO, FileIO], None], *, is_roomy: bool) -> None:
+    def __init__(self, hand_over: Callable[[FileIO, FileIO, socket.socket], None], *, is_roomy: bool) -> None:
         their_calls, self._calls = _pipe(is_roomy=is_roomy)
         self._answers, their_answers = _pipe(is_roomy=False)
+        self._offer, their_offer = socket_pair()
+        self._baton: Baton | None = None
+        self._wait: Callable[[], bool] = self._meet
+        self._set_blocking(False)
         # While a call waits. Another thread counts it down, which spares each call a timer.
         self.seconds_left: float | None = None
-        with their_calls, their_answers:
-            hand_over(their_calls, their_answers)
+        with their_calls, their_answers, their_offer:
+            hand_over(their_calls, their_answers, their_offer)
+
+    def _meet(self) -> bool:
+        """The first wait learns how to wait."""
+        self._baton = Baton.accept(self._offer)
+        self._wait = self._baton.pass_over if self._baton else lambda: False
+        self._set_blocking(not self._baton)
+        return False
+
+    def _set_blocking(self, is_blocking: bool) -> None:
+        for end in self._calls, self._answers:
+            os.set_blocking(end.fileno(), is_blocking)
 
     def call(self, frame: bytes, seconds: float, answerer: Answerer | None) -> Fields | None:
         """The reply, or None for no opinion. BrokenPipeError means that the call was never read."""
         self.seconds_left = seconds
-        if (sent := self._calls.write(frame)) < len(frame):
-            self._send(frame[sent:])
-        start = self._answers.read(4)
-        reply = None if start == wire.EMPTY else self._converse(start, seconds, answerer)
+        if (sent := self._calls.write(frame) or 0) < len(frame):
+            self._send(memoryview(frame)[sent:])
+        reply = None if self._wait() else self._converse(seconds, answerer)
         self.seconds_left = None
         return reply
 
-    def _converse(self, start: bytes, seconds: float, answerer: Answerer | None) -> Fields:
-        reply: Fields = wire.receive(self._answers.read, start)
+    def _converse(self, seconds: float, answerer: Answerer | None) -> Fields | None:
+        if (start := self._read(4)) == wire.EMPTY:
+            return None
+        reply: Fields = wire.receive(self._read, start)
         while "question" in reply:
             self.seconds_left = None
             answer = wire.encode(attempt(answerer, reply))
             self.seconds_left = seconds
             try:
-                self._send(answer)
+                self._send(memoryview(answer))
             except BrokenPipeError as error:
                 # The call has begun and may have acted, so no other runner may take it.
                 raise EOFError from error
-            reply = wire.receive(self._answers.read)
+            reply = wire.receive(self._read)
         return reply
 
-    def _send(self, data: bytes) -> None:
-        rest = memoryview(data)
-        while rest:
-            rest = rest[self._calls.write(rest) :]
+    def _read(self, most: int) -> bytes:
+        while (data := self._answers.read(most)) is None:
+            if self._wait():
+                return wire.EMPTY
+        return data
+
+    def _send(self, rest: memoryview) -> None:
+        while rest := rest[self._calls.write(rest) or 0 :]:
+            self._wait()
 
     def close(self) -> None:
         self.seconds_left = None
-        self._calls.close()
-        self._answers.close()
+        for end in self._calls, self._answers, self._offer, self._baton:
+            if end is not None:
+                end.close()
 
 
 class Queue:
@@ -120,3 +152,7 @@ class Queue:
     def close(self) -> None:
         with self._lock:
             self._calls.close()
+
+    def disown(self) -> None:
+        """In a forked child, where the lock may be held for good."""
+        self._calls.close()

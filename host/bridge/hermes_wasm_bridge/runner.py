@@ -12,7 +12,7 @@ from io import FileIO
 from typing import Any
 
 from . import wire
-from .pipes import Channel, Queue, attempt
+from .pipes import Channel, Queue, attempt, socket_pair
 from .plugin import Answerer, Fields, Plugin, PluginError, Request, logger
 
 # The runner keeps each deadline itself. This much later, it counts as frozen.
@@ -34,10 +34,7 @@ class Runner:
         self.is_alive = True
         self.inputs: Fields = plugin.operator.inputs()
         command, environment = plugin.operator.command_line("serve", plugin.name), plugin.operator.environment()
-        self._control, theirs = socket.socketpair()
-        # Somebody in Hermes may have set a default timeout.
-        for end in self._control, theirs:
-            end.setblocking(True)
+        self._control, theirs = socket_pair()
         try:
             with theirs:
                 # Its own session keeps the user's Ctrl+C from it.
@@ -98,7 +95,7 @@ class Runner:
                 elif channel.seconds_left is left:
                     channel.seconds_left = left - seconds
 
-    def _hand_over(self, verb: str, *ends: FileIO) -> None:
+    def _hand_over(self, verb: str, *ends: FileIO | socket.socket) -> None:
         self.send(verb, attachments=[end.fileno() for end in ends])
 
     def send(self, verb: str, subject: Any = None, body: Any = None, attachments: list[int] | None = None) -> None:
@@ -169,6 +166,11 @@ class Runner:
             self.send("finish", seconds, has_callers)
         self._listener.join(seconds + GRACE_SECONDS)
         self.kill()
+
+    def disown(self) -> None:
+        """In a forked child. The runner finishes only once every copy of these two is closed."""
+        self._queue.disown()
+        self._control.close()
 
     def kill(self) -> None:
         self.is_alive = False

@@ -22,8 +22,14 @@ class Supervisor:
         self._plugin = plugin
         self._forget()
         atexit.register(self._finish)
-        # A forked child that shared the parent's channels would take its answers.
-        os.register_at_fork(after_in_child=self._forget)
+        os.register_at_fork(after_in_child=self._leave_to_parent)
+
+    def _leave_to_parent(self) -> None:
+        """A forked child that shared the parent's channels would take its answers."""
+        runner = self._runner
+        self._forget()
+        if runner:
+            runner.disown()
 
     def _forget(self) -> None:
         self._lock = threading.RLock()

@@ -20,8 +20,8 @@ use super::socket::{Inbox, Socket};
 use crate::bridge::{Answer, Bridge, Level, Question};
 use crate::plugin::Plugin;
 
-/// For a channel to write the answer of a call that has just ended.
-const ANSWER_TIME: Duration = Duration::from_millis(50);
+/// For the bridge to take the answer of a call that has just ended.
+const ANSWER_TIME: Duration = Duration::from_millis(250);
 
 pub(super) struct Control {
     socket: Mutex<Socket>,
@@ -65,8 +65,8 @@ impl Control {
                 let _ = waiter.send(frame::answer(body));
             }
             "channel" => {
-                let (plugin, calls, answers) = (plugin.clone(), inbox.take_pipe()?, inbox.take_pipe()?);
-                thread::Builder::new().spawn(move || channel::serve(&plugin, calls, answers)).ok()?;
+                let (plugin, ends) = (plugin.clone(), [inbox.take_pipe()?, inbox.take_pipe()?, inbox.take_pipe()?]);
+                thread::Builder::new().spawn(move || plugin.executor.block_on(channel::serve(&plugin, ends))).ok()?;
             }
             "tasks" => plugin.start_tasks(serde_json::from_value(subject).ok()?),
             "started" => plugin.note_started(subject.as_str()?, body.as_str()?).ok()?,

@@ -1,5 +1,6 @@
 //! The process that the bridge starts for one plugin. `docs/design.md` describes the protocol.
 
+mod baton;
 mod channel;
 mod control;
 mod frame;
