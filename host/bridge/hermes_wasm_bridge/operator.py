@@ -7,6 +7,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
 # All that the runner inherits. The guest gets none of it.
 INHERITED = ("HOME", "PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", *PROXIES, *(name.upper() for name in PROXIES))
 HOST_COMMAND_SECONDS = 20
+FETCHES_AT_ONCE = 8
 
 
 def stamp(path: str) -> tuple[int, int, int] | None:
@@ -35,6 +37,7 @@ class Operator:
         self._plugin = plugin
         self._scope: tuple[Any, dict[str, str]] = ((), {})
         self._settings: tuple[Any, Fields] = ((), {})
+        self._fetches = threading.Semaphore(FETCHES_AT_ONCE)
 
     def path(self, *parts: str) -> str:
         return os.path.join(self._plugin.home, *parts)
@@ -160,3 +163,8 @@ class Operator:
         if finished.returncode != 0:
             raise PluginError(finished.stderr.strip().removeprefix("error: "))
         return json.loads(finished.stdout)
+
+    def fetch(self, *arguments: str, stdin: str = "") -> Any:
+        """Reads what the confined runner cannot. Each time starts a process, and the plugin decides how often."""
+        with self._fetches:
+            return self.host_json("fetch", self._plugin.name, *arguments, stdin=stdin)

@@ -51,8 +51,12 @@ class Plugin:
         # Hermes's ordinary context. The loaders of providers give one that cannot inject.
         self.ctx: Any = None
         self.hooks: Hooks | None = None
-        self._lock = threading.Lock()
         self._supervisor: Supervisor | None = None
+        self._renew_lock()
+        os.register_at_fork(after_in_child=self._renew_lock)
+
+    def _renew_lock(self) -> None:
+        self._lock = threading.Lock()
 
     @staticmethod
     def of(folder: str) -> Plugin:
@@ -66,18 +70,21 @@ class Plugin:
 
     def follow_update(self) -> None:
         """Reads the plugin's description again, and lets go of a runner that has the old one."""
-        try:
-            if os.stat(self.spec_path).st_mtime_ns == self.spec_time:
+        # Another thread that comes meanwhile must not go on with the old routes.
+        with self._lock:
+            try:
+                if os.stat(self.spec_path).st_mtime_ns == self.spec_time:
+                    return
+                before, self.spec = self.spec, self.read_spec()
+            except (OSError, ValueError):
+                # The runner says what is wrong with the folder.
                 return
-            before, self.spec = self.spec, self.read_spec()
-        except (OSError, ValueError):
-            # The runner says what is wrong with the folder.
-            return
-        if self.spec != before:
+            if self.spec == before:
+                return
             if self.hooks:
                 self.hooks.reload()
-            if self._supervisor:
-                self._supervisor.retire(UPDATE_SECONDS)
+        if self._supervisor:
+            self._supervisor.retire(UPDATE_SECONDS)
 
     def is_removed(self) -> bool:
         """Only the operator's own act counts: a lost file must not turn a guard off."""

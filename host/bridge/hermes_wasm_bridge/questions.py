@@ -32,9 +32,9 @@ def answer(plugin: Plugin, question: Fields) -> Any:
         case {"question": "fetch", "grant": grant, "working_folder": folder}:
             place = [f"--working-folder={folder}"] if folder else []
             inputs = json.dumps(operator.inputs(), default=str)
-            return operator.host_json("fetch", plugin.name, *place, "--", grant, stdin=inputs)
+            return operator.fetch(*place, "--", grant, stdin=inputs)
         case {"question": "checkout", "working_folder": folder}:
-            return operator.host_json("fetch", plugin.name, "--checkout", f"--working-folder={folder}")
+            return operator.fetch("--checkout", f"--working-folder={folder}")
         case {"question": "reachable", "chat": chat}:
             return plugin.context.injector.route(chat) is not None
         case {"question": "inject", "chat": chat, "text": text, "key": key, "may_send": may_send}:

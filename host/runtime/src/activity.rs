@@ -64,12 +64,14 @@ pub(crate) fn now_ms() -> i64 {
 pub(crate) struct Activity {
     folder: Option<Arc<Path>>,
     batch: Arc<Mutex<Vec<Entry>>>,
+    /// Held while a batch is written, so that the flush at exit waits for one that is under way.
+    writing: Arc<Mutex<()>>,
     executor: Handle,
 }
 
 impl Activity {
     pub(crate) fn new(folder: Option<PathBuf>, executor: Handle) -> Self {
-        Self { folder: folder.map(Into::into), batch: Arc::default(), executor }
+        Self { folder: folder.map(Into::into), batch: Arc::default(), writing: Arc::default(), executor }
     }
 
     pub(crate) fn record(&self, entry: Entry) {
@@ -93,6 +95,7 @@ impl Activity {
     }
 
     pub(crate) fn flush(&self) {
+        let _writing = self.writing.lock();
         let batch = std::mem::take(&mut *self.batch.lock());
         if let Some(folder) = self.folder.as_deref().filter(|_| !batch.is_empty()) {
             // A full disk must not stop a guard.
