@@ -246,7 +246,8 @@ def test_two_hermes_processes_lose_no_mirror_entry(home, start, wiki):
         agent.memory("system_prompt_block")  # waits for the queue
     for agent in agents:
         agent.end()
-    wait_until(lambda: "waiting to be sent: 0" in start("three").status()["stdout"], "an empty outbox")
+    third = start("three")
+    wait_until(lambda: "waiting to be sent: 0" in third.status()["stdout"], "an empty outbox")
     assert sorted(wiki.body(MIRROR).split("\n§\n")) == entries
 
 
@@ -375,6 +376,6 @@ def test_status_shows_a_split_between_the_shell_and_the_gateway_and_fails_with_t
     assert "here: hermes/stray\n  project of the last telegram session: hermes/hermes-default" in status["stdout"]
 
     wiki.stop()
-    status = agent.status()
+    status = start("three").status()  # the other runner may not have noticed yet that its connection was cut
     assert status["exit_code"] == 1
     assert status["stdout"].startswith("ai-memory server: unreachable (could not connect")

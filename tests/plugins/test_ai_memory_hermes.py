@@ -2,6 +2,7 @@
 
 import json
 import math
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -25,6 +26,15 @@ def wiki(home, serve):
 
 def remember(action, **arguments):
     return call("memory", action=action, target="memory", **arguments)
+
+
+def runners(process):
+    found = []
+    for child in psutil.Process(process.pid).children():
+        with suppress(psutil.NoSuchProcess):  # Hermes has short-lived children too
+            if "serve" in child.cmdline():
+                found.append(child)
+    return found
 
 
 def test_a_turn_recalls_uses_the_tools_mirrors_and_is_captured(hermes, home, wiki):
@@ -58,10 +68,11 @@ def test_a_conversation_uses_background_recall_and_starts_afresh(hermes, home, w
     (home.work / ".ai-memory.toml").write_text('workspace = "team"\nproject = "site"\n')
     wiki.put("release.md", "The release is on Friday.", scope="team/site")
     wiki.handoffs = [Handoff("Finish the parser.", "team/site")]
-    home.configure({"approvals.destructive_slash_confirm": False, "plugins.enabled": []})
+    home.configure({"approvals.destructive_slash_confirm": False, "plugins.enabled": [], "logging.level": "DEBUG"})
     with hermes.interactive() as cli:
         assert "parser" in cli.chat(prompt="Plan the release").system_prompt
         wiki.wait_for(lambda request: request.path == "/admin/search", count=2)
+        wait_until(lambda: "searched ahead" in home.log(), "the background search")
         assert "Friday" in cli.chat(prompt="Carry on as agreed").user_message
         if not hermes.is_old:
             assert "ai-memory" in cli.screen.partition("Carry on as agreed")[2]
@@ -117,9 +128,10 @@ def test_a_cron_job_recalls_but_writes_nothing_and_leaves_the_handoff(hermes_new
 def test_gateway_sessions_share_one_runner_and_outlive_it(hermes, home, wiki):
     gateway = hermes.gateway()
     gateway.chat(prompt="From Ana", session="ana")
+    wait_until(lambda: wiki.prompts, "the first capture")  # sessions are not ordered against each other
     gateway.chat(prompt="From Bo", session="bo")
     wait_until(lambda: len(wiki.prompts) == 2, "both captures")
-    [runner] = [child for child in psutil.Process(gateway.process.pid).children() if "serve" in child.cmdline()]
+    [runner] = runners(gateway.process)
     runner.kill()
     wait_until(lambda: not runner.is_running(), "the runner's end")
     gateway.chat(prompt="Ana again", session="ana")

@@ -14,7 +14,8 @@ from tests.plugins.stored_state import make_newer, versioned_values
 
 CHAT = "agent:main:telegram:dm:42"
 ALLOWED = {"allow_gateway_injection": "true"}
-ALL_BUT_AN_HOUR = {"active_start": (time.gmtime().tm_hour - 2) % 24, "active_end": (time.gmtime().tm_hour - 3) % 24}
+HOUR = time.gmtime().tm_hour
+ALL_BUT_AN_HOUR = {"active_start": (HOUR - 2) % 24, "active_end": (HOUR - 3) % 24}
 
 
 def seed_python_plugin(home, hours_ago=3, nudges=0, **settings):

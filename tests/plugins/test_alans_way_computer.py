@@ -108,7 +108,7 @@ def test_a_router_that_hangs_exits_or_writes_junk_gives_a_clear_error_and_repeat
             """Only a fault that must run into the time limit gets a short one."""
             home.configure({"mcp_servers.workspace_browser.timeout": 100})
             assert desktop.use("capture", app="Notes", mode="ax")["total_elements"] == 2
-            home.configure({"mcp_servers.workspace_browser.timeout": 2 if fault in ("hang", "junk") else 100})
+            home.configure({"mcp_servers.workspace_browser.timeout": 5 if fault in ("hang", "junk") else 100})
             before = router.calls("action")
             router.fail("action", fault)
             result = desktop.use("click", element=2)
@@ -116,9 +116,9 @@ def test_a_router_that_hangs_exits_or_writes_junk_gives_a_clear_error_and_repeat
             return result
 
         for fault, cause in [
-            ("hang", "it gave no answer within 2 s."),
+            ("hang", "it gave no answer within 5 s."),
             ("exit", "it exited with status 1 (it last said: the router lost its footing)"),
-            ("junk", "no answer within 2 s, but 3 lines of something else"),
+            ("junk", "no answer within 5 s, but 3 lines of something else"),
             ("malformed", "its answer is not an MCP result"),
         ]:
             result = press(fault)

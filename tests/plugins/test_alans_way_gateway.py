@@ -61,6 +61,7 @@ def test_it_checks_in_once_backs_off_and_starts_over_after_a_reply(hermes_new, h
     telegram.wait_for_text("The job is done.")
 
     assert "2 hours" in command("/proactivity normal", "Done.")
+    wait_until(lambda: status()["last_result"] != "pending", "the timer to note the outcome")
     report = status()
     assert (report["nudges_since_reply"], report["last_result"]) == (1, "accepted")
     assert 3.9 * 3600 < seconds_until(report) <= 4 * 3600
@@ -72,6 +73,8 @@ def test_it_checks_in_once_backs_off_and_starts_over_after_a_reply(hermes_new, h
     question = wait_until(lambda: next((sent for sent in telegram.sent if sent.buttons), None), "the question")
     telegram.press(question, "2")
     telegram.wait_for_text("Beans it is.")
+    # The hooks are queued in the gateway's runner, which a third process does not wait for.
+    wait_until(lambda: status()["nudges_since_reply"] == 0, "the reply to be noted")
     report = status()
     assert report["nudges_since_reply"] == 0
     assert 1.9 * 3600 < seconds_until(report) <= 2 * 3600

@@ -6,7 +6,8 @@ import re
 import pytest
 
 from fixtures.mocks.signal_cli import HOME_CHANNEL, SignalCli
-from tests.harness import Reject, Stall, call, plugin
+from tests.harness import Reject, Stall, call, plugin, wait_until
+from tests.harness.terminal import PROMPT
 
 
 @pytest.fixture
@@ -38,6 +39,8 @@ def test_each_way_that_a_turn_stops_sends_its_text(hermes, home, signal):
         turn = cli.begin(call("clarify", **(question if hermes.is_old else {"questions": [question]})), "On main.")
         signal.wait_for_text("❓")
         cli.expect("Which branch?")
+        # The tool's preview can show those words before Hermes takes an answer.
+        wait_until(lambda: cli.before_cursor == f"? {PROMPT} ", "the question's prompt")
         cli.type("\r")
         cli.finish(turn)
 

@@ -147,7 +147,7 @@ def test_polls_stand_in_for_a_stream_that_does_not_get_through(chats, hub, answe
     conversation = chats.connect()
     chats.receive(conversation.publish("first"))
     hub.wait_for(lambda request: request.query.get("wait") == "25000ms", count=1 + (answer.status != 403))
-    wait_until(lambda: conversation.rotate() or len(conversation.tokens) > 1)
+    listening(conversation).rotate()
     assert subjects(chats.receive(conversation.publish("second"))) == ["second"]
     assert conversation.tokens[-1] in hub.requests_to(ACK)[-1].headers["Authorization"]
     assert len(hub.requests_to(STREAM)) == 1
@@ -220,6 +220,7 @@ def test_the_python_plugins_links_pins_and_history_carry_over(installed, home, h
 
     conversation.rotate()
     hub.wait_for(lambda request: conversation.tokens[1] in request.headers.get("Authorization", ""))
+    listening(conversation)  # served after the kill, that request would displace the next runner's
     conversation.revoked.add(conversation.tokens[0])
     chats.runner.kill()
     again = installed()
