@@ -5,6 +5,7 @@
 
 pub mod advisory;
 pub mod catalog;
+mod code;
 mod escapes;
 pub mod evidence;
 mod history;
@@ -12,7 +13,6 @@ pub mod limits;
 mod lookup;
 pub mod package;
 mod plugin;
-mod python;
 pub mod read;
 mod redact;
 pub mod report;

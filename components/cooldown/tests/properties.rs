@@ -13,6 +13,9 @@ const INSTALLS: &[(&[&str], &str)] = &[
     (&["npm", "i", "-w", "web", "@s/wanted@>=1 <3"], "@s/wanted@>=1 <3"),
     (&["npx", "-y", "wanted@next", "argument"], "wanted@next"),
     (&["yarn", "create", "wanted"], "create-wanted"),
+    (&["corepack", "pnpm", "add", "wanted"], "wanted"),
+    (&["pixi", "add", "-f", "dev", "wanted", "--pypi"], "wanted"),
+    (&["node", "-e", "child_process.execSync(`npm i ${'wanted'}`)"], "wanted"),
 ];
 
 const PREFIXES: &[&str] = &[
@@ -137,6 +140,12 @@ const FRAGMENTS: &[&str] = &[
     " printf ",
     " cat ",
     " python -c ",
+    " corepack ",
+    " deno ",
+    "exec(",
+    "/",
+    "/*",
+    "...",
     "os.system(",
     ".join(",
     ".format(",
@@ -173,6 +182,7 @@ proptest! {
     #[test]
     fn scraps_of_syntax_never_panic(scraps in prop::collection::vec(select(FRAGMENTS), 0..30)) {
         let text = format!("{} pip", scraps.concat());
+        read::shell(&format!("node -e {}", quote(&format!("child_process; {text}"), 0)));
         read::shell(&text);
         read::python(&text);
     }

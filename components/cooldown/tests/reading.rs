@@ -57,6 +57,16 @@ fn python_scripts_give_the_installs_that_they_spell_out() {
 }
 
 #[test]
+fn javascript_gives_the_installs_that_it_spells_out() {
+    check(read::shell, include_str!("cases/javascript.txt"));
+}
+
+#[test]
+fn model_labelled_everyday_commands_give_their_installs_and_nothing_else() {
+    check(read::shell, include_str!("cases/agents.txt"));
+}
+
+#[test]
 fn windows_line_ends_change_nothing() {
     let script = "cat > notes <<EOF\r\npip install no\r\nEOF\r\nif true; then\r\n  pip install a==1\r\nfi\r\n";
     assert_eq!(summary(&read::shell(script)), "a==1");

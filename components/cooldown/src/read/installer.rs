@@ -14,15 +14,14 @@ impl Reader {
             return self.configure(call, operands);
         }
         let options = self.options_in_effect(call);
-        if options
-            .iter()
-            .rev()
-            .find(|(role, _)| matches!(role, Role::Fetch(_)))
-            .is_some_and(|(role, _)| *role == Role::Fetch(false))
-        {
+        let switch = options.iter().rev().find(|(role, _)| matches!(role, Role::Fetch(_)));
+        if switch.map_or(call.command.opt_in, |(role, _)| *role == Role::Fetch(false)) {
             return;
         }
         let mut wanted = self.named_by_operands(call, installer, operands);
+        if call.command.toolchain {
+            wanted = wanted.iter().filter_map(operand::toolchain).collect();
+        }
         let mut sources = Vec::new();
         for (role, value) in &options {
             match role {
@@ -32,14 +31,18 @@ impl Reader {
                 }
                 Role::With => wanted.push(value.clone()),
                 Role::ValueOrPackage if operands.is_empty() => wanted.push(value.clone()),
-                Role::Requirements | Role::Source => sources.push(value),
+                Role::Requirements | Role::Source | Role::Origin => sources.push(value),
+                Role::Protocol(protocol) => wanted
+                    .iter_mut()
+                    .filter(|arg| !arg.text.contains(':'))
+                    .for_each(|arg| arg.text.insert_str(0, protocol)),
                 _ => {}
             }
             if *role == Role::Requirements {
                 wanted.extend(self.written_requirements(&value.text, call));
             }
         }
-        if let Action::InstallFiles = call.command.action {
+        if let Action::InstallUnknown = call.command.action {
             sources.extend(operands);
         }
         if wanted.is_empty() && sources.is_empty() {
@@ -49,7 +52,7 @@ impl Reader {
         let doubts = options.iter().filter(|(role, value)| *role == Role::Index || !value.known);
         sources.into_iter().chain(doubts.map(|(_, value)| value)).for_each(|arg| self.unchecked(&arg.text));
         let custom_index = options.iter().any(|(role, _)| *role == Role::Index);
-        let indirect = self.indirect || matches!(call.command.action, Action::MayFetch);
+        let indirect = self.indirect || matches!(call.command.action, Action::MayFetch | Action::SelfUpdate);
         for arg in wanted {
             if !self.spend(256 + options.iter().map(|(_, value)| value.text.len() + 1).sum::<usize>()) {
                 return;
@@ -69,7 +72,17 @@ impl Reader {
         match (call.command.action, operands.first()) {
             // Only a runner's `--package` stands in for an operand; `npm install --package a b` installs `b`.
             (Action::Install, _) if replaced && installer == Installer::Uv => Vec::new(),
+            (Action::Install, _) if call.scanner.has(Role::Origin) => Vec::new(),
+            (Action::Install, Some(first)) if call.scanner.has(Role::Program) => {
+                vec![if operand::is_module(&first.text) { Arg::unknown(&first.text) } else { first.clone() }]
+            }
             (Action::Install | Action::MayFetch, _) => operands.to_vec(),
+            (Action::SelfUpdate, version) => {
+                let name = Arg::known(call.tool.command.names.split(' ').next().unwrap_or_default());
+                vec![Arg::join(&[name].into_iter().chain(version.cloned()).collect::<Vec<_>>(), "@")]
+            }
+            // Without a version, it runs the one that the project has chosen.
+            (Action::Run, Some(first)) if call.command.toolchain && !first.text.contains('@') => Vec::new(),
             (Action::Run, Some(first)) if !replaced => {
                 let program = first.part(operand::split_at_sign(&first.text).0);
                 match installer.ecosystem() {
@@ -82,12 +95,12 @@ impl Reader {
                     _ => vec![first.clone()],
                 }
             }
-            (Action::RunModule, Some(first)) if first.text.starts_with("npm:") => vec![first.clone()],
+            (Action::RunModule, Some(first)) if first.text.contains(':') => vec![first.clone()],
             (Action::Execute, Some(first)) if installer == Installer::Uv => {
                 let script = self.file(&first.text, &call.input).filter(|script| self.spend(script.text.len()));
                 script.map(|script| script_dependencies(&script.text)).unwrap_or_default()
             }
-            (Action::Create, Some(first)) => {
+            (Action::Create, Some(first)) if !replaced => {
                 let package = operand::initializer(&first.text, installer).filter(|_| first.known);
                 vec![package.map_or_else(|| Arg::unknown(&first.text), Arg::known)]
             }
@@ -128,6 +141,9 @@ impl Reader {
         let setting = Arg::join(operands, "=");
         if let (Some((key, value)), Some(prefix)) = (setting.text.split_once('='), call.tool.environment.first()) {
             let key = key.trim_start_matches("global.").trim_start_matches("install.");
+            // Yarn's keys are in camel case.
+            let key: String =
+                key.chars().flat_map(|c| c.is_ascii_uppercase().then_some('-').into_iter().chain([c])).collect();
             self.environment.push((format!("{prefix}{key}"), setting.part(value)));
         }
     }
@@ -170,7 +186,10 @@ fn preferences(options: &[(Role, Arg)], name: &str) -> Preferences {
                     preferences.before = Some(date.to_owned());
                 }
             }
-            Role::MinimumAge(unit) => preferences.before = Some(format!("{text} {unit}")),
+            Role::MinimumAge(unit) if text.parse::<f64>().is_ok() => {
+                preferences.before = Some(format!("{text} {unit}"))
+            }
+            Role::MinimumAge(_) => preferences.before = Some(text.clone()),
             _ => {}
         }
     }

@@ -1,8 +1,10 @@
 //! Reads one command by its program's table, and follows it into any command that it runs.
 
 use super::options::Scanner;
-use super::table::{Action, Command, Role, Tool, lists};
-use super::{Arg, Reader, STEP, Stream, tools};
+use super::table::{Action, Command, OTHERWISE, Role, Tool, lists, named};
+use super::{Arg, Reader, STEP, Stream, operand, tools};
+use crate::code::Language;
+use crate::package::Installer;
 
 /// A command line whose program and subcommand are known.
 pub(super) struct Call<'a> {
@@ -35,6 +37,14 @@ impl Reader {
             if !program.known && rest.first().is_some_and(|next| tools::find(next, &[]).is_some()) {
                 return reader.command(rest, input);
             }
+            // It may also be an installer, as in `$MANAGER install a`.
+            if let [verb, operands @ ..] = rest
+                && !program.known
+                && lists("install i add", &verb.text)
+                && operands.iter().any(|operand| !operand.text.starts_with(['-', '.']))
+            {
+                reader.unchecked(&program.text);
+            }
             reader.printed(tools::base_name(&program.text), rest, input)
         })
     }
@@ -53,7 +63,8 @@ impl Reader {
     /// A file that the command wrote and now runs by its path.
     fn executable(&mut self, script: &str, input: Stream) -> Stream {
         match script.lines().next().filter(|line| line.starts_with("#!")) {
-            Some(line) if line.contains("python") => self.python(script),
+            Some(line) if line.contains("python") => self.code(script, Language::Python),
+            Some(line) if line.contains("node") => self.code(script, Language::JavaScript),
             Some(line) if !line.contains("sh") => {}
             _ => return self.script(script, input),
         }
@@ -68,19 +79,25 @@ impl Reader {
                 call.scanner.operand();
             }
             let Action::Choose(subcommands) = call.command.action else { break };
-            let name = call.scanner.operand()?;
-            if !name.known {
+            call.scanner.skip_options();
+            let name = call.scanner.rest.first();
+            if let Some(name) = name.filter(|name| !name.known) {
                 // It could be `install`.
                 tool.installer.inspect(|_| self.unchecked(&name.text));
             }
-            call.command = subcommands.iter().find(|subcommand| lists(subcommand.names, &name.text))?;
+            call.command = match name.and_then(|name| named(subcommands, &name.text)) {
+                Some(subcommand) => call.scanner.operand().and(Some(subcommand))?,
+                None => named(subcommands, OTHERWISE)?,
+            };
             if !self.spend(8 * STEP) {
                 return None;
             }
         }
         let operands = match call.command.action {
             Action::Find | Action::Remote => call.scanner.rest.to_vec(),
-            Action::Install | Action::MayFetch | Action::InstallFiles | Action::Configure => call.scanner.operands(),
+            Action::Install | Action::MayFetch | Action::InstallUnknown | Action::Delegate(_) | Action::Configure => {
+                call.scanner.operands()
+            }
             _ if call.command.interspersed => call.scanner.operands(),
             _ => {
                 call.scanner.skip_options();
@@ -108,10 +125,26 @@ impl Reader {
                 return self.script(&Arg::join(operands, " ").text, call.input);
             }
             Action::Evaluate => return self.script(&Arg::join(operands, " ").text, call.input),
+            Action::Task => {
+                let (first, args) = operands.split_first()?;
+                if args.is_empty() {
+                    return self.script(&first.text, call.input);
+                }
+                // Hatch's `ENVIRONMENT:PROGRAM`.
+                let program = first.part(first.text.rsplit(':').next()?);
+                return self.command(&[&[program], args].concat(), call.input);
+            }
+            Action::Delegate(backends) => self.indirectly(|reader| reader.delegate(backends, operands)),
             Action::Trap => _ = self.script(&operands.first()?.text, None),
             Action::Login if !call.scanner.has(Role::Script) => return self.script(&call.input?.text, None),
             Action::Execute if operands.is_empty() && call.scanner.has(Role::ScriptOnInput) => {
                 return self.script(&call.input?.text, None);
+            }
+            Action::Execute
+                if call.tool.installer == Some(Installer::Uv)
+                    && operands.first().is_some_and(|path| path.text == "-" || path.text.ends_with(".py")) =>
+            {
+                self.interpreter(Language::Python, call, operands);
             }
             Action::Execute => {
                 // `env -` is `env -i`.
@@ -125,11 +158,11 @@ impl Reader {
             }
             Action::Run => {
                 let (package, args) = operands.split_first()?;
-                let program = package.text.split(['@', '=', '<', '>', '[']).next().filter(|name| !name.is_empty())?;
+                let program = operand::program(&package.text)?;
                 return self.command(&[&[package.part(program)], args].concat(), call.input);
             }
             Action::Export => operands.chunks(1).for_each(|operand| _ = self.assignments(operand)),
-            Action::Python => self.interpreter(call, operands),
+            Action::Interpret(language) => self.interpreter(language, call, operands),
             Action::Xargs => self.xargs(call, operands),
             Action::Find => {
                 for command in operands.split(|arg| lists("-exec -execdir -ok -okdir", &arg.text)).skip(1) {
@@ -166,16 +199,29 @@ impl Reader {
         self.script(&script.text, input)
     }
 
-    fn interpreter(&mut self, call: Call, operands: &[Arg]) {
+    fn delegate(&mut self, backends: &[(&str, &str)], operands: &[Arg]) {
+        for operand in operands {
+            for (prefix, command) in backends {
+                if let Some(package) = operand.text.strip_prefix(prefix) {
+                    let args: Vec<Arg> = command.split(' ').map(Arg::known).chain([operand.part(package)]).collect();
+                    self.command(&args, None);
+                }
+            }
+        }
+    }
+
+    fn interpreter(&mut self, language: Language, call: Call, operands: &[Arg]) {
         if let Some(module) = call.scanner.values(Role::Module).next() {
             let program = module.part(module.text.split('.').next().unwrap_or_default());
             if let Some(tool) = tools::find(&program, &[]).filter(|tool| tool.installer.is_some()) {
                 self.tool(tool, operands, call.input);
             }
         } else if let Some(code) = call.scanner.values(Role::Code).next() {
-            self.python(&code.text);
+            self.code(&code.text, language);
+        } else if let Some(code) = operands.first().filter(|_| call.scanner.has(Role::ShellMode)) {
+            self.code(&code.text, language);
         } else if let Some(code) = self.file(operands.first().map_or("-", |path| &path.text), &call.input) {
-            self.python(&code.text);
+            self.code(&code.text, language);
         } else if operands.first().and_then(|path| tools::find(path, &[])).is_some_and(|tool| tool.installer.is_some())
         {
             self.command(operands, call.input);

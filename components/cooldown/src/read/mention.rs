@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::table::{Action, lists};
+use super::table::{Action, OTHERWISE, named};
 use super::tools;
 
 const MAX_PLAIN_BYTES: usize = 4096;
@@ -62,7 +62,9 @@ fn has_other_subcommand(command: &str) -> bool {
     match (words.next().and_then(tools::by_name).map(|tool| tool.command.action), words.next()) {
         (Some(Action::Choose(subcommands)), Some(word)) => {
             word.bytes().all(|byte| byte.is_ascii_lowercase())
-                && !subcommands.iter().any(|subcommand| lists(subcommand.names, word))
+                && named(subcommands, word).is_none()
+                // `yarn expo install` runs another installer.
+                && (named(subcommands, OTHERWISE).is_none() || ![word].into_iter().chain(words).any(mentions_installer))
         }
         _ => false,
     }

@@ -14,9 +14,9 @@ mod walk;
 
 use std::collections::{BTreeMap, HashSet};
 
+use crate::code::{self, Language, Value};
 use crate::limits::{MAX_BYTES, MAX_DEPTH, MAX_WORK, Unreadable};
 use crate::package::Package;
-use crate::python;
 
 /// What one step of reading costs, beside the bytes that it handles.
 const STEP: usize = 128;
@@ -49,7 +49,7 @@ pub fn shell(command: &str) -> Reading {
 
 /// Reads a Python script for the commands that it starts.
 pub fn python(code: &str) -> Reading {
-    read(code, |reader| reader.python(code))
+    read(code, |reader| reader.code(code, Language::Python))
 }
 
 fn read(text: &str, pass: impl Fn(&mut Reader)) -> Reading {
@@ -183,20 +183,20 @@ impl Reader {
         }
     }
 
-    fn python(&mut self, code: &str) {
+    fn code(&mut self, code: &str, language: Language) {
         if !self.spend(code.len()) || !mention::mentions_installer(code) {
             return;
         }
-        match python::commands(code) {
+        match code::commands(code, language) {
             Err(problem) => self.fail(problem),
             Ok(commands) => {
                 for command in commands {
                     match command {
-                        python::Value::List(args) => _ = self.command(&args, None),
-                        python::Value::Text(script) if mention::mentions_installer(&script.text) => {
+                        Value::List(args) => _ = self.command(&args, None),
+                        Value::Text(script) if mention::mentions_installer(&script.text) => {
                             self.script(&script.text, None);
                         }
-                        python::Value::Text(_) => {}
+                        Value::Text(_) => {}
                     }
                 }
             }

@@ -1,9 +1,15 @@
 //! Tells a registry package from a path, URL or repository, by each installer's rules.
 
+use super::Arg;
 use crate::package::{Ecosystem, Installer, normalise};
 
 const MAX_OPERAND_BYTES: usize = 1024;
 const NPM_ARCHIVES: [&str; 3] = [".tgz", ".tar.gz", ".tar"];
+const MODULES: [&str; 7] = [".ts", ".tsx", ".mts", ".js", ".jsx", ".mjs", ".cjs"];
+/// Programs that come in a package of another name.
+const PROVIDERS: [(&str, &str); 3] = [("npx", "npm"), ("pnpx", "pnpm"), ("yarnpkg", "yarn")];
+/// Scoped packages whose program is an installer.
+const SCOPED: [(&str, &str); 3] = [("@expo/cli", "expo"), ("@pnpm/exe", "pnpm"), ("@yarnpkg/cli-dist", "yarn")];
 const PYTHON_ARCHIVES: [&str; 13] = [
     ".whl",
     ".zip",
@@ -66,8 +72,40 @@ fn is_range(text: &str) -> bool {
     text.starts_with(['^', '~', '<', '>', '=', '*']) || text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
 }
 
+/// The program that a runner starts for this operand.
+pub fn program(operand: &str) -> Option<&str> {
+    match split_at_sign(operand).0 {
+        name if name.starts_with('@') => {
+            SCOPED.iter().find(|(package, _)| *package == name).map(|(_, program)| *program)
+        }
+        name => name.split(['=', '<', '>', '~', '!', '[']).next(),
+    }
+}
+
+/// Whether the operand is a JavaScript or TypeScript file.
+pub fn is_module(operand: &str) -> bool {
+    !operand.starts_with("npm:") && has_suffix(operand, &MODULES)
+}
+
+/// What a version manager fetches for an operand. Node itself is no package.
+pub fn toolchain(operand: &Arg) -> Option<Arg> {
+    let (name, spec) = split_at_sign(&operand.text);
+    let name = PROVIDERS.iter().find(|(program, _)| *program == name).map_or(name, |(_, package)| package);
+    // A hash may follow the version.
+    let version = spec.split('+').next().unwrap_or(spec);
+    let major = version.trim_start_matches(['^', '~', '=', 'v']).split('.').next();
+    match name {
+        "node" => None,
+        // Later releases are not in the package `yarn`.
+        "yarn" if !matches!(major, Some("0" | "1")) => Some(Arg::unknown(&operand.text)),
+        _ if spec.is_empty() || !operand.known || npm(&operand.text).is_none() => Some(operand.clone()),
+        _ => Some(Arg::known(format!("{name}@{version}"))),
+    }
+}
+
 /// The operand that `create X` stands for.
 pub fn initializer(operand: &str, installer: Installer) -> Option<String> {
+    let operand = operand.strip_prefix("npm:").unwrap_or(operand);
     let (name, spec) = split_at_sign(operand);
     if name.starts_with('@') && !name.contains('/') {
         return Some(format!("{name}/create@{spec}"));

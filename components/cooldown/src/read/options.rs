@@ -36,7 +36,8 @@ impl<'a> Scanner<'a> {
             && arg.text.starts_with('-')
         {
             self.rest = rest;
-            if arg.text == "--" {
+            // A program that hands the rest on to an installer lists `--` as a switch.
+            if arg.text == "--" && self.role("--").is_none() {
                 self.options_ended = true;
             } else {
                 self.option(arg);

@@ -1,6 +1,10 @@
 //! The shape of the tables that describe each program's command line.
 
+use crate::code::Language;
 use crate::package::Installer;
+
+/// The name of the subcommand that applies when no other does. The word that matched none is its first operand.
+pub const OTHERWISE: &str = "*";
 
 /// What an option means. An option that no table lists is a switch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,12 +13,16 @@ pub enum Role {
     Switch,
     /// With it the program fetches and runs nothing.
     Inert,
-    /// A runner may fetch what is missing (`true`), or only runs what is there.
+    /// The command fetches from the registry (`true`), or does not: a runner then only runs what is there.
     Fetch(bool),
     /// Pre-releases compete with final ones.
     Prereleases,
-    /// The operands are a shell script.
+    /// The operands are a script, in the language of a shell or interpreter.
     ShellMode,
+    /// Only the first operand is installed, and it may be a file. The rest are its arguments.
+    Program,
+    /// Operands that name no protocol have this one.
+    Protocol(&'static str),
     /// The script is on standard input, and the operands are its arguments.
     ScriptOnInput,
     /// Takes the next argument only if that is one of these words.
@@ -33,6 +41,8 @@ pub enum Role {
     Requirements,
     /// Names a file, path or URL that adds packages or changes their versions.
     Source,
+    /// Names the repository, path or URL that the operands come from, in place of the index.
+    Origin,
     /// Names another index.
     Index,
     /// The npm tag to prefer.
@@ -45,7 +55,7 @@ pub enum Role {
     Resolution,
     /// A date or duration that leaves out newer releases.
     Before,
-    /// The same, as a number of this unit.
+    /// The same, where a bare number is of this unit.
     MinimumAge(&'static str),
     /// More options, for pip.
     PipArguments,
@@ -53,7 +63,7 @@ pub enum Role {
     Script,
     /// The start of a command that the operands continue.
     CommandStart,
-    /// Python code to run. The arguments after it are its own.
+    /// An interpreter's code to run. The arguments after it are its own.
     Code,
     /// A Python module to run. The arguments after it are its own.
     Module,
@@ -64,7 +74,10 @@ pub enum Role {
 impl Role {
     pub fn takes_value(self) -> bool {
         use Role::*;
-        !matches!(self, Switch | Inert | Fetch(_) | Prereleases | ShellMode | ScriptOnInput | Choice(_))
+        !matches!(
+            self,
+            Switch | Inert | Fetch(_) | Prereleases | ShellMode | Program | Protocol(_) | ScriptOnInput | Choice(_)
+        )
     }
 }
 
@@ -85,24 +98,30 @@ pub enum Syntax {
 /// What a command does with its operands.
 #[derive(Clone, Copy)]
 pub enum Action {
-    /// The first one chooses among these. Any other does nothing of interest.
+    /// The first one chooses among these. Any other goes to the one named [`OTHERWISE`], if there is one.
     Choose(&'static [&'static Command]),
     /// Each is a package.
     Install,
     /// Each is a package that may be fetched, though the command is no plain install.
     MayFetch,
-    /// Each is a file of requirements.
-    InstallFiles,
+    /// Each is something whose packages cannot be known, such as a file of requirements.
+    InstallUnknown,
+    /// The first is the version of the tool itself to fetch.
+    SelfUpdate,
+    /// Each that has one of these prefixes is, without it, the operand of the command beside the prefix.
+    Delegate(&'static [(&'static str, &'static str)]),
     /// The first is a package to fetch and run; the rest are its arguments.
     Run,
     /// The same, for the package `create-NAME`.
     Create,
-    /// The first is a file to run, or a package as `npm:NAME`; the rest are its arguments.
+    /// The first is a file or URL to run, or a package as `npm:NAME`; the rest are its arguments.
     RunModule,
     /// They are a name and a value for the tool's configuration.
     Configure,
     /// They are a command.
     Execute,
+    /// One alone is a shell script, and several are a command.
+    Task,
     /// Joined, they are a shell script.
     Evaluate,
     /// The first is a shell script, and the rest are signals.
@@ -113,8 +132,8 @@ pub enum Action {
     Shell,
     /// They are of no interest: it runs the script in an option, or the one on standard input.
     Login,
-    /// Python's: a file to run, unless an option names code or a module.
-    Python,
+    /// An interpreter's: a file to run, unless an option names code or a module.
+    Interpret(Language),
     /// They are a command, which gets more arguments from standard input.
     Xargs,
     /// Commands follow `-exec`.
@@ -136,11 +155,24 @@ pub struct Command {
     pub interspersed: bool,
     /// `name@1.2` pins a Python package.
     pub at_version: bool,
+    /// It fetches from the registry only with a [`Role::Fetch`] option.
+    pub opt_in: bool,
+    /// Its operands may name Node or a package manager, not all of whose releases are npm packages.
+    pub toolchain: bool,
 }
 
 impl Command {
     pub const fn new(names: &'static str, action: Action) -> Self {
-        Self { names, action, options: &[], skip: 0, interspersed: false, at_version: false }
+        Self {
+            names,
+            action,
+            options: &[],
+            skip: 0,
+            interspersed: false,
+            at_version: false,
+            opt_in: false,
+            toolchain: false,
+        }
     }
 
     pub const fn options(self, options: &'static [Options]) -> Self {
@@ -158,6 +190,14 @@ impl Command {
     pub const fn at_version(self) -> Self {
         Self { at_version: true, ..self }
     }
+
+    pub const fn opt_in(self) -> Self {
+        Self { opt_in: true, ..self }
+    }
+
+    pub const fn toolchain(self) -> Self {
+        Self { toolchain: true, ..self }
+    }
 }
 
 /// A program that installs packages or runs other commands.
@@ -167,6 +207,11 @@ pub struct Tool {
     pub installer: Option<Installer>,
     /// A variable that starts with one of these sets the option that the rest of its name spells.
     pub environment: &'static [&'static str],
+}
+
+/// The subcommand with this name or alias.
+pub fn named(subcommands: &[&'static Command], name: &str) -> Option<&'static Command> {
+    subcommands.iter().copied().find(|subcommand| lists(subcommand.names, name))
 }
 
 /// Whether `name` is in a list separated by white space.

@@ -1,9 +1,11 @@
-//! npm 11, pnpm 12, Yarn 1 and 4, Bun 1.5 and Deno 2, with the options of older releases that do no harm.
+//! npm 11, pnpm 12, Yarn 1 and 4, Bun 1.5, Deno 2.8, Corepack 0.34, Expo, Volta and Node, with the options of older
+//! releases that do no harm.
 
+use crate::code::Language::JavaScript;
 use crate::package::Installer;
 use crate::read::table::Action::*;
 use crate::read::table::Role::*;
-use crate::read::table::{Command, Options, Syntax, Tool};
+use crate::read::table::{Command, OTHERWISE, Options, Syntax, Tool};
 
 const NPM: Options = &[
     (Index, "--registry --reg"),
@@ -87,7 +89,10 @@ const PNPM: Options = &[
 
 const PNPM_SHELL: Options = &[(ShellMode, "-c --shell-mode")];
 
-static PNPM_COMMANDS: [&Command; 9] = [
+/// A word that is no subcommand names a script or a program of the project.
+static PROJECT_PROGRAM: Command = Command::new(OTHERWISE, Execute);
+
+static PNPM_COMMANDS: [&Command; 11] = [
     &Command::new("add install i install-test it", Install),
     &Command::new("dlx", Run),
     &Command::new("create", Create),
@@ -95,8 +100,10 @@ static PNPM_COMMANDS: [&Command; 9] = [
     &Command::new("update up upgrade", MayFetch),
     &Command::new("recursive multi m", Choose(&PNPM_COMMANDS)),
     &Command::new("with", Choose(&PNPM_COMMANDS)).skip(1),
+    &Command::new("self-update", SelfUpdate),
     &CONFIG,
     &CONFIG_SET,
+    &PROJECT_PROGRAM,
 ];
 
 const YARN: Options = &[
@@ -112,16 +119,23 @@ const YARN: Options = &[
 
 const YARN_FOREACH: Options = &[(Value, "-j --jobs --exclude --from --include")];
 
-static YARN_COMMANDS: [&Command; 9] = [
+const YARN_DLX: Options = &[(Package, "-p --package")];
+
+static YARN_COMMANDS: [&Command; 14] = [
     &Command::new("add install i", Install),
-    &Command::new("dlx", Run).options(&[&[(Package, "-p --package")]]),
-    &Command::new("create", Create),
-    &Command::new("exec", Evaluate),
+    &Command::new("dlx", Run).options(&[YARN_DLX]),
+    &Command::new("create", Create).options(&[YARN_DLX]),
+    &Command::new("init", Create).options(&[&[(Value, "-n --name")]]),
+    &Command::new("exec", Task),
+    &Command::new("run", Execute).options(&[&[(Value, "--require")]]),
+    &Command::new("set", Choose(&[&Command::new("version", SelfUpdate).toolchain()])),
+    &Command::new("plugin", Choose(&[&Command::new("import", InstallUnknown)])),
     &Command::new("up upgrade", MayFetch).options(&[&[(Value, "-S --pattern --scope")]]),
     &Command::new("global", Choose(&YARN_COMMANDS)),
     &Command::new("workspace", Choose(&YARN_COMMANDS)).skip(1),
     &Command::new("workspaces", Choose(&[&Command::new("foreach", Choose(&YARN_COMMANDS)).options(&[YARN_FOREACH])])),
     &CONFIG,
+    &PROJECT_PROGRAM,
 ];
 
 const BUN: Options = &[
@@ -135,6 +149,15 @@ const BUN: Options = &[
     ),
 ];
 
+const CODE: Options = &[(Code, "-e --eval"), (ShellMode, "-p --print")];
+
+const NODE: Options = &[(
+    Value,
+    "-C -r --conditions --disable-warning --dns-result-order --env-file --env-file-if-exists --experimental-default-type
+    --experimental-loader --import --input-type --loader --max-http-header-size --require --title
+    --unhandled-rejections --watch-path",
+)];
+
 const BUNX: Options = &[(Package, "-p --package"), (Fetch(false), "--no-install")];
 
 static BUN_COMMANDS: &[&Command] = &[
@@ -143,18 +166,50 @@ static BUN_COMMANDS: &[&Command] = &[
     &Command::new("create c", Create),
     &Command::new("exec", Evaluate),
     &Command::new("update", MayFetch),
+    &Command::new("run", Interpret(JavaScript)),
+    &Command::new(OTHERWISE, Interpret(JavaScript)),
 ];
 
-const DENO: Options =
-    &[(Inert, "-h --help"), (Source, "-e --entrypoint"), (Value, "-c -n --cert --config --import-map --name --root")];
+const DENO: Options = &[
+    (Inert, "-h --help"),
+    (Protocol("jsr:"), "--jsr"),
+    (MinimumAge("minutes"), "--minimum-dependency-age"),
+    (
+        Value,
+        "-L -c -n --arch --cert --conditions --config --cpu-prof-dir --cpu-prof-interval --cpu-prof-name --ext --host
+        --import-map --location --lock --log-level --name --os --port --preload --require --root --seed",
+    ),
+];
 
-static DENO_COMMANDS: &[&Command] = &[&Command::new("add install i", Install), &Command::new("run x", RunModule)];
+static DENO_COMMANDS: &[&Command] = &[
+    &Command::new("add install i", Install).options(&[&[(Program, "-g --global"), (Source, "-e --entrypoint")]]),
+    &Command::new("update", MayFetch),
+    &Command::new("x", Run).options(&[&[(Package, "-p --package"), (Value, "--install-alias")]]),
+    &Command::new("create", Create).interspersed(),
+    &Command::new("init", Create).options(&[&[(Fetch(true), "--npm")]]).opt_in(),
+    &Command::new("run serve", RunModule),
+    &Command::new(OTHERWISE, RunModule),
+];
+
+const HELP: Options = &[(Inert, "-h --help")];
+
+/// What follows `--` is for the project's package manager.
+const EXPO: Options = &[(Switch, "--")];
 
 // Both choose versions by rules of their own.
-static EXPO_COMMANDS: &[&Command] = &[&Command::new("install", MayFetch)];
+static EXPO_COMMANDS: &[&Command] = &[&Command::new("install add", MayFetch).options(&[EXPO, NPM])];
 static VOLTA_COMMANDS: &[&Command] = &[
-    &Command::new("install", MayFetch),
+    &Command::new("install fetch pin", MayFetch).toolchain(),
     &Command::new("run", Execute).options(&[&[(Value, "--env --node --npm --pnpm --yarn")]]),
+];
+
+/// `--npm-registry` exists only as a variable.
+const COREPACK: Options = &[(Index, "--npm-registry")];
+
+static COREPACK_COMMANDS: &[&Command] = &[
+    &Command::new("use install prepare", Install).toolchain(),
+    &Command::new("pack", MayFetch).options(&[&[(Value, "-o --output")]]).toolchain(),
+    &Command::new(OTHERWISE, Run).toolchain(),
 ];
 
 const fn npm(command: Command) -> Tool {
@@ -172,14 +227,26 @@ const fn other(installer: Installer, command: Command) -> Tool {
 }
 
 pub static TOOLS: &[Tool] = &[
-    npm(Command::new("npm", Choose(NPM_COMMANDS)).options(&[NPM])),
-    npm(Command::new("npx", Run).options(&[NPX, NPM_EXEC, NPM])),
+    npm(Command::new("npm npm-cli.js", Choose(NPM_COMMANDS)).options(&[NPM])),
+    npm(Command::new("npx npx-cli.js", Run).options(&[NPX, NPM_EXEC, NPM])),
     other(Installer::Pnpm, Command::new("pnpm pn", Choose(&PNPM_COMMANDS)).options(&[PNPM_SHELL, PNPM])),
     other(Installer::Pnpm, Command::new("pnpx pnx", Run).options(&[PNPM_SHELL, PNPM])),
     other(Installer::Yarn, Command::new("yarn yarnpkg", Choose(&YARN_COMMANDS)).options(&[YARN])),
-    other(Installer::Bun, Command::new("bun", Choose(BUN_COMMANDS)).options(&[BUN])),
+    other(Installer::Bun, Command::new("bun", Choose(BUN_COMMANDS)).options(&[CODE, BUN])),
     other(Installer::Bun, Command::new("bunx", Run).options(&[BUNX, BUN])),
     other(Installer::Npm, Command::new("deno", Choose(DENO_COMMANDS)).options(&[DENO])),
     other(Installer::Npm, Command::new("expo", Choose(EXPO_COMMANDS))),
-    other(Installer::Npm, Command::new("volta", Choose(VOLTA_COMMANDS))),
+    other(Installer::Npm, Command::new("volta", Choose(VOLTA_COMMANDS)).options(&[HELP])),
+    Tool {
+        command: Command::new("corepack", Choose(COREPACK_COMMANDS)).options(&[COREPACK, HELP]),
+        syntax: Syntax::Exact,
+        installer: Some(Installer::Npm),
+        environment: &["corepack-"],
+    },
+    Tool {
+        command: Command::new("node nodejs tsx", Interpret(JavaScript)).options(&[CODE, NODE]),
+        syntax: Syntax::Exact,
+        installer: None,
+        environment: &[],
+    },
 ];

@@ -11,6 +11,7 @@ pub use python::PIP_OPTIONS;
 
 use super::Arg;
 use super::table::{Action, Tool};
+use crate::code::Language;
 
 static BY_NAME: LazyLock<BTreeMap<&str, &Tool>> = LazyLock::new(|| {
     let tools = javascript::TOOLS.iter().chain(python::TOOLS).chain(wrappers::TOOLS);
@@ -38,14 +39,16 @@ pub fn find(program: &Arg, args: &[Arg]) -> Option<&'static Tool> {
         return self::by_name("python");
     }
     let mut tools = program.text.rsplit(|c: char| !c.is_ascii_alphabetic()).filter_map(self::by_name);
-    tools.find(|tool| tool.installer.is_some() || matches!(tool.command.action, Action::Python | Action::Shell))
+    tools.find(|tool| {
+        tool.installer.is_some() || matches!(tool.command.action, Action::Interpret(Language::Python) | Action::Shell)
+    })
 }
 
 pub fn is_python(program: &Arg) -> bool {
-    by_name(&program.text).is_some_and(|tool| matches!(tool.command.action, Action::Python))
+    by_name(&program.text).is_some_and(|tool| matches!(tool.command.action, Action::Interpret(Language::Python)))
 }
 
-/// Sees through letter case, Windows suffixes and versions: `Python3.13t.exe`, `pip-3.11`, `pnpm@9`.
+/// Sees through letter case, file suffixes and versions: `Python3.13t.exe`, `pip-3.11`, `pnpm@9`.
 pub fn by_name(name: &str) -> Option<&'static Tool> {
     if let Some(tool) = BY_NAME.get(name) {
         return Some(tool);
@@ -56,8 +59,10 @@ pub fn by_name(name: &str) -> Option<&'static Tool> {
         return None;
     }
     let suffix = suffix.to_ascii_lowercase();
-    let version =
-        [".exe", ".cmd", ".bat", ".ps1", ".pyz"].iter().find_map(|end| suffix.strip_suffix(end)).unwrap_or(&suffix);
+    let version = [".exe", ".cmd", ".bat", ".ps1", ".pyz", ".cjs"]
+        .iter()
+        .find_map(|end| suffix.strip_suffix(end))
+        .unwrap_or(&suffix);
     let is_version = version.starts_with('@')
         || version.trim_end_matches(['t', 'd', 'm']).bytes().all(|byte| byte.is_ascii_digit() || b".-".contains(&byte));
     BY_NAME.get(stem.to_ascii_lowercase().as_str()).copied().filter(|_| is_version)

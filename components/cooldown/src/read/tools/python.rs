@@ -1,5 +1,7 @@
-//! pip 26, uv 0.14, pipx 1.22, Poetry 2.5, PDM, Pipenv and Rye, with the options of older releases that do no harm.
+//! pip 26, uv 0.14, pipx 1.22, Poetry 2.5, PDM, Pipenv 2027, Rye and pixi 0.69, with the options of older releases that
+//! do no harm.
 
+use crate::code::Language;
 use crate::package::Installer;
 use crate::read::table::Action::*;
 use crate::read::table::Role::*;
@@ -67,7 +69,7 @@ const UV_WITH: Options = &[(With, "-w --with --with-executables-from"), (Require
 const UV_TOOL: Options = &[(Package, "--from")];
 
 static UV_COMMANDS: &[&Command] = &[
-    &Command::new("pip", Choose(&[&Command::new("install", Install), &Command::new("sync", InstallFiles)]))
+    &Command::new("pip", Choose(&[&Command::new("install", Install), &Command::new("sync", InstallUnknown)]))
         .options(&[UV_PIP, UV_REQUIREMENTS]),
     &Command::new("add", Install).options(&[UV_ADD, UV_REQUIREMENTS]),
     &Command::new("run", Execute).options(&[UV_WITH]),
@@ -146,23 +148,44 @@ const PIPENV: Options = &[
     (Index, "-i --index --pypi-mirror"),
     (Prereleases, "--pre"),
     (PipArguments, "--extra-pip-args"),
-    (Value, "--categories --extras --python"),
+    (Value, "--categories --config-settings --extras --group --optional --python --resolver"),
 ];
 
 static PIPENV_COMMANDS: &[&Command] =
     &[&Command::new("install", Install), &Command::new("update upgrade", MayFetch), &Command::new("run", Execute)];
 
 const RYE: Options = &[
-    (Source, "--git --path --url"),
+    (Origin, "--git --path --url"),
+    (Inert, "--excluded"),
     (Prereleases, "--pre"),
     (Also, "--extra-requirement"),
-    (Value, "-p --branch --features --include-dep --optional --pin --pyproject --python --rev --tag"),
+    (
+        Value,
+        "-p --branch --features --include-dep --keyring-provider --optional --pin --pyproject --python --rev --tag
+        --venv",
+    ),
 ];
 
 static RYE_COMMANDS: &[&Command] = &[
     &Command::new("add install", Install),
     &Command::new("tools", Choose(&[&Command::new("install", Install)])),
     &Command::new("run", Execute),
+];
+
+const PIXI: Options = &[(
+    Value,
+    "-c -e -f -m -p -s -w --auth-file --branch --channel --color --concurrent-downloads --concurrent-solves
+    --environment --exclude --feature --manifest-path --pinning-strategy --platform --pypi-keyring-provider --rev
+    --spec --subdir --tag --tls-root-certs --with --workspace",
+)];
+
+static PIXI_COMMANDS: &[&Command] = &[
+    // Without `--pypi`, the packages are conda's.
+    &Command::new("add a", Install).options(&[&[(Fetch(true), "--pypi"), (Origin, "-g --git")]]).opt_in(),
+    // Only the manifest says which kind these are.
+    &Command::new("update upgrade", InstallUnknown),
+    &Command::new("run r", Task).options(&[&[(Inert, "-n --dry-run")]]),
+    &Command::new("exec x", Task),
 ];
 
 const PYTHON: Options = &[(Module, "-m"), (Code, "-c"), (Value, "-W -X --check-hash-based-pycs")];
@@ -183,9 +206,10 @@ pub static TOOLS: &[Tool] = &[
     pip(&["pip-"], Command::new("pip", Choose(PIP_COMMANDS)).options(PIP_OPTIONS)),
     pip(&["pip-"], Command::new("pipx", Choose(PIPX_COMMANDS)).options(&[PIPX, HELP])),
     pip(&[], Command::new("pdm", Choose(PDM_COMMANDS)).options(&[PDM, HELP])),
-    pip(&[], Command::new("pipenv", Choose(PIPENV_COMMANDS)).options(&[PIPENV, HELP])),
+    pip(&["pip-", "pipenv-"], Command::new("pipenv", Choose(PIPENV_COMMANDS)).options(&[PIPENV, HELP])),
     uv(Command::new("uv", Choose(UV_COMMANDS)).options(&[UV, HELP])),
     uv(Command::new("rye", Choose(RYE_COMMANDS)).options(&[RYE, HELP])),
+    tool(Installer::Uv, Syntax::Exact, &[], Command::new("pixi", Choose(PIXI_COMMANDS)).options(&[PIXI, HELP])),
     uv(Command::new("uvx", Run).options(&[UV_TOOL, UV_WITH, UV, HELP]).at_version()),
     tool(
         Installer::Poetry,
@@ -194,7 +218,7 @@ pub static TOOLS: &[Tool] = &[
         Command::new("poetry", Choose(POETRY_COMMANDS)).options(&[POETRY, HELP]),
     ),
     Tool {
-        command: Command::new("python pythonw py pypy", Python).options(&[PYTHON]),
+        command: Command::new("python pythonw py pypy", Interpret(Language::Python)).options(&[PYTHON]),
         syntax: Syntax::Exact,
         installer: None,
         environment: &[],

@@ -39,11 +39,19 @@ const XARGS: Options = &[
     (Value, "-E -L -P -R -S -d -n -s --delimiter --max-args --max-chars --max-procs --process-slot-var"),
 ];
 
+const UNSHARE: Options =
+    &[(Value, "-G -R -S -w --map-group --map-user --propagation --root --setgid --setgroups --setuid --wd")];
+
 const FLOCK: Options = &[(Script, "-c --command"), (Value, "-E -w --conflict-exit-code --timeout --wait")];
 
 /// Options of the environment managers' `run` and `exec`.
 const MANAGER: Options =
     &[(Value, "-e -n -p -r --cwd --environment --manifest-path --name --prefix --root-prefix --using")];
+
+static MISE_COMMANDS: &[&Command] = &[
+    &Command::new("exec x", Remote),
+    &Command::new("use u install i", Delegate(&[("npm:", "npm install"), ("pipx:", "uv tool install")])),
+];
 
 static MCP: Command = Command::new("mcp", Choose(&[&Command::new("add", Remote)]));
 
@@ -57,7 +65,7 @@ pub static TOOLS: &[Tool] = &[
     wrapper(Command::new("find", Find)),
     wrapper(Command::new("ssh docker podman nerdctl docker-compose kubectl oc lxc incus wsl", Remote)),
     wrapper(Command::new("tmux screen cmd powershell pwsh strace retry dotenv concurrently", Remote)),
-    wrapper(Command::new("sshpass systemd-run nix-shell parallel pm2 aws-vault", Remote)),
+    wrapper(Command::new("sshpass systemd-run nix-shell parallel pm2 aws-vault hyperfine sg nsenter", Remote)),
     wrapper(Command::new("doppler op infisical dotenvx devbox", Choose(&[&Command::new("run", Remote)]))),
     // An MCP server's command runs when it is first connected to.
     wrapper(Command::new("hermes claude codex gemini", Choose(&[&MCP]))),
@@ -65,6 +73,10 @@ pub static TOOLS: &[Tool] = &[
     wrapper(Command::new("runuser", Execute).options(&[SU]).interspersed()),
     wrapper(Command::new("script", Login).options(&[&[(Script, "-c --command")]]).interspersed()),
     prefix("sudo doas", 0, &[SUDO]),
+    prefix("unshare", 0, &[UNSHARE]),
+    prefix("pkexec", 0, &[&[(Value, "-u --user")]]),
+    // A line of the Dockerfile that `docker build -` reads.
+    prefix("RUN", 0, &[]),
     prefix("env cross-env", 0, &[ENV]),
     prefix("command", 0, &[&[(Inert, "-V -v")]]),
     prefix("exec", 0, &[&[(Value, "-a")]]),
@@ -78,14 +90,14 @@ pub static TOOLS: &[Tool] = &[
     prefix("xvfb-run", 0, &[&[(Value, "-e -f -n -p -s -w --auth-file --error-file --server-args --server-num")]]),
     prefix("flock", 1, &[FLOCK]),
     prefix("taskset chrt chroot gosu su-exec", 1, &[]),
-    prefix("nohup builtin setsid unbuffer busybox corepack arch fakeroot chronic noglob winpty", 0, &[]),
+    prefix("nohup builtin setsid unbuffer busybox torsocks arch fakeroot chronic noglob winpty", 0, &[]),
     wrapper(
-        Command::new(
-            "conda mamba micromamba pixi hatch pyenv nodenv asdf fnm",
-            Choose(&[&Command::new("run exec", Execute)]),
-        )
-        .options(&[MANAGER]),
+        Command::new("conda mamba micromamba pyenv nodenv asdf fnm", Choose(&[&Command::new("run exec", Execute)]))
+            .options(&[MANAGER]),
     ),
-    wrapper(Command::new("nvm direnv", Choose(&[&Command::new("exec", Execute).skip(1)]))),
-    wrapper(Command::new("mise", Choose(&[&Command::new("exec x", Remote)]))),
+    wrapper(
+        Command::new("hatch", Choose(&[&Command::new("run", Task)])).options(&[&[(Value, "-e -p --env --project")]]),
+    ),
+    wrapper(Command::new("nvm n direnv", Choose(&[&Command::new("exec", Execute).skip(1)]))),
+    wrapper(Command::new("mise", Choose(MISE_COMMANDS))),
 ];

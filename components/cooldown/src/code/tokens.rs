@@ -1,11 +1,11 @@
-//! Splits Python source into names, strings, punctuation and bracketed groups.
+//! Names, strings, punctuation and bracketed groups, and how Python source splits into them.
 
 use std::borrow::Cow;
 
 use crate::escapes::unescape;
 use crate::limits::{MAX_DEPTH, Unreadable};
 
-const MAX_TOKENS: usize = 1_000_000;
+pub const MAX_TOKENS: usize = 1_000_000;
 
 #[derive(Debug, PartialEq)]
 pub enum Token<'a> {
@@ -19,7 +19,7 @@ pub enum Token<'a> {
     Group(u8, Vec<Token<'a>>),
 }
 
-fn is_name(byte: u8) -> bool {
+pub fn is_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.') || !byte.is_ascii()
 }
 
@@ -65,7 +65,7 @@ pub fn tokenize(mut code: &str) -> Result<Vec<Token<'_>>, Unreadable> {
 }
 
 /// The literal at the start of `code`, and the code after it.
-fn string<'a>(prefix: &str, code: &'a str) -> Result<(Token<'a>, &'a str), Unreadable> {
+pub fn string<'a>(prefix: &str, code: &'a str) -> Result<(Token<'a>, &'a str), Unreadable> {
     let quote = ["\"\"\"", "'''"].into_iter().find(|triple| code.starts_with(triple)).unwrap_or(&code[..1]);
     let body = &code[quote.len()..];
     let mut end = 0;

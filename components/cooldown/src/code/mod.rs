@@ -1,5 +1,6 @@
-//! Finds the commands that a Python script spells out for `subprocess` and `os`.
+//! Finds the commands that a script spells out for Python's `subprocess` and `os`, or Node's `child_process`.
 
+mod javascript;
 mod tokens;
 
 use std::collections::BTreeMap;
@@ -9,7 +10,30 @@ use tokens::Token::{self, Group, Mark, Name, Text};
 use crate::limits::{MAX_WORK, Unreadable};
 use crate::read::Arg;
 
-/// Functions whose first argument is a command.
+/// What a script is written in.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Language {
+    #[default]
+    Python,
+    JavaScript,
+}
+
+/// JavaScript that names none of these starts no command.
+const LAUNCHING_MODULES: [&str; 4] = ["child_process", "execa", "shelljs", "Bun.spawn"];
+/// JavaScript's functions that take a command, or a program and a list of its arguments.
+const LAUNCHERS: [&str; 10] = [
+    "exec",
+    "execSync",
+    "execFile",
+    "execFileSync",
+    "spawn",
+    "spawnSync",
+    "execa",
+    "execaSync",
+    "execaCommand",
+    "execaCommandSync",
+];
+/// Python's functions whose first argument is a command.
 const RUNNERS: [&str; 11] = [
     "run",
     "call",
@@ -49,23 +73,41 @@ impl Value {
         Arg::join(&self.into_list(), " ")
     }
 
+    fn join(self, separator: Self) -> Self {
+        let separator: String = separator.into_text().text.chars().take(8).collect();
+        Self::Text(Arg::join(&self.into_list(), &separator))
+    }
+
     fn plus(self, other: Self) -> Self {
         match (self, other) {
             (Self::Text(left), Self::Text(right)) => Self::Text(Arg::join(&[left, right], "")),
+            // Either the text was split into words, or the list is a loop's variable.
+            (Self::Text(left), right) if left.text.contains(' ') => {
+                let separator = if left.text.ends_with(char::is_alphanumeric) { " " } else { "" };
+                Self::Text(Arg::join(&[left, right.into_text()], separator))
+            }
             (left, right) => Self::List([left.into_list(), right.into_list()].concat()),
         }
     }
 }
 
 /// The commands in a script: a shell script as text, or a program and its arguments as a list.
-pub(crate) fn commands(code: &str) -> Result<Vec<Value>, Unreadable> {
-    let mut script = Script::default();
-    script.visit(&tokens::tokenize(code)?);
+pub(crate) fn commands(code: &str, language: Language) -> Result<Vec<Value>, Unreadable> {
+    let tokens = match language {
+        Language::Python => tokens::tokenize(code)?,
+        Language::JavaScript if LAUNCHING_MODULES.iter().any(|name| code.contains(name)) => javascript::tokenize(code)?,
+        Language::JavaScript => Vec::new(),
+    };
+    let mut script = Script { language, ..Script::default() };
+    script.visit(&tokens);
     if script.work > MAX_WORK { Err(Unreadable::TooLarge) } else { Ok(script.commands) }
 }
 
 #[derive(Default)]
 struct Script<'a> {
+    language: Language,
+    /// A name was imported from pip, so `main` is pip's.
+    imports_pip: bool,
     commands: Vec<Value>,
     names: BTreeMap<&'a str, Value>,
     work: usize,
@@ -91,6 +133,9 @@ fn unknown(name: &str) -> Value {
 impl<'a> Script<'a> {
     fn visit(&mut self, tokens: &[Token<'a>]) {
         for statement in tokens.split(|token| matches!(token, Mark(b'\n' | b';'))) {
+            if let [Name("from"), Name(module), Name("import"), ..] = statement {
+                self.imports_pip |= module.split('.').next() == Some("pip");
+            }
             self.loop_variables(statement);
             for (position, token) in statement.iter().enumerate() {
                 if let Group(bracket, inner) = token {
@@ -100,21 +145,28 @@ impl<'a> Script<'a> {
                     self.visit(inner);
                 }
             }
-            let (name, value) = match statement {
-                [Name(name), Mark(b'='), value @ ..] => (name, self.evaluate(value)),
-                [Name(name), Mark(b'+'), Mark(b'='), value @ ..] => {
-                    (name, self.lookup(name).plus(self.evaluate(value)))
-                }
-                _ => continue,
-            };
-            self.names.insert(name, value);
+            // One statement of JavaScript may declare several names.
+            match self.language {
+                Language::Python => self.assignment(statement),
+                Language::JavaScript => arguments(statement).for_each(|declaration| self.assignment(declaration)),
+            }
         }
+    }
+
+    fn assignment(&mut self, statement: &[Token<'a>]) {
+        let (name, value) = match statement {
+            [Name(name), Mark(b'='), value @ ..] => (name, self.evaluate(value)),
+            [Name(name), Mark(b'+'), Mark(b'='), value @ ..] => (name, self.lookup(name).plus(self.evaluate(value))),
+            _ => return,
+        };
+        self.names.insert(name, value);
     }
 
     /// A loop's variable stands for all its values at once, which names the same packages as one at a time.
     fn loop_variables(&mut self, statement: &[Token<'a>]) {
         for clause in statement.split(|token| matches!(token, Name("for"))).skip(1) {
-            if let [Name(name), Name("in"), rest @ ..] = clause {
+            let clause = if let [Group(b'(', head), ..] = clause { head } else { clause };
+            if let [Name(name), Name("in" | "of"), rest @ ..] = clause {
                 let mut values = rest.split(|token| matches!(token, Mark(b':') | Name("if")));
                 match self.evaluate(values.next().unwrap_or_default()) {
                     // Whole commands cannot be merged, so each is read by itself.
@@ -131,17 +183,7 @@ impl<'a> Script<'a> {
     fn call(&mut self, function: &'a str, inner: &[Token<'a>]) {
         let positional = || arguments(inner).filter(|argument| keyword_of(argument).is_none());
         let command = match last_part(function) {
-            name if RUNNERS.contains(&name) => {
-                let named =
-                    arguments(inner).find(|argument| matches!(keyword_of(argument), Some("args" | "cmd" | "command")));
-                positional().next().or(named.map(|argument| &argument[2..])).map(|argument| self.evaluate(argument))
-            }
-            name if EXECUTORS.contains(&name) => Some(self.list(positional().skip(1))),
-            "create_subprocess_exec" => Some(self.list(positional())),
-            "main" if function.starts_with("pip.") => {
-                Some(Value::Text(Arg::known("pip")).plus(self.list(positional())))
-            }
-            method @ ("append" | "extend") => {
+            method @ ("append" | "extend" | "push") => {
                 let name = function[..function.len() - method.len()].trim_end_matches('.');
                 if self.names.contains_key(name) {
                     let value = self.lookup(name).plus(self.list(positional()));
@@ -149,9 +191,35 @@ impl<'a> Script<'a> {
                 }
                 None
             }
+            name if self.language == Language::JavaScript => LAUNCHERS.contains(&name).then(|| self.launch(inner)),
+            name if RUNNERS.contains(&name) => {
+                let named =
+                    arguments(inner).find(|argument| matches!(keyword_of(argument), Some("args" | "cmd" | "command")));
+                positional().next().or(named.map(|argument| &argument[2..])).map(|argument| self.evaluate(argument))
+            }
+            name if EXECUTORS.contains(&name) => Some(self.list(positional().skip(1))),
+            "create_subprocess_exec" => Some(self.list(positional())),
+            name if name.ends_with("main") && (self.imports_pip || function.starts_with("pip.")) => {
+                Some(Value::Text(Arg::known("pip")).plus(self.list(positional())))
+            }
             _ => None,
         };
         self.commands.extend(command);
+    }
+
+    /// The command in the arguments of one of the [`LAUNCHERS`].
+    fn launch(&mut self, inner: &[Token<'a>]) -> Value {
+        let mut arguments = arguments(inner);
+        let command = self.evaluate(arguments.next().unwrap_or_default());
+        let is_program = matches!(&command, Value::Text(text) if !text.text.contains(char::is_whitespace));
+        match arguments.next() {
+            Some(list @ [Group(b'[', _), ..]) if is_program => command.plus(self.evaluate(list)),
+            // With `shell: true`, the command may hold arguments of its own.
+            Some(list @ [Group(b'[', _), ..]) => command.plus(Value::Text(Arg::known(" "))).plus(self.evaluate(list)),
+            // After a whole command, a name stands for options or a callback.
+            Some(list @ [Name(_), ..]) if is_program => command.plus(Value::List(self.evaluate(list).into_list())),
+            _ => command,
+        }
     }
 
     fn list<'t>(&mut self, items: impl Iterator<Item = &'t [Token<'a>]>) -> Value
@@ -197,6 +265,10 @@ impl<'a> Script<'a> {
             [Name(function), Group(b'(', inner), rest @ ..] => match function.rsplit_once('.') {
                 Some((name, "split" | "strip")) if name != "shlex" => (self.lookup(name), rest),
                 Some(("shlex", "join")) => (Value::Text(self.evaluate(inner).into_text()), rest),
+                Some((name, "join")) if self.language == Language::JavaScript && self.names.contains_key(name) => {
+                    let (list, separator) = (self.lookup(name), self.evaluate(inner));
+                    (list.join(separator), rest)
+                }
                 _ if CONVERTERS.contains(&last_part(function)) => (self.evaluate(inner), rest),
                 _ => return unknown(function),
             },
@@ -205,10 +277,10 @@ impl<'a> Script<'a> {
         };
         match rest {
             [] | [Name(".split" | ".strip"), Group(..)] => value,
-            [Name(".join"), Group(_, inner)] => {
-                let separator = value.into_text().text.chars().take(8).collect::<String>();
-                Value::Text(Arg::join(&self.evaluate(inner).into_list(), &separator))
-            }
+            [Name(".join"), Group(_, inner)] => match self.language {
+                Language::Python => self.evaluate(inner).join(value),
+                Language::JavaScript => value.join(self.evaluate(inner)),
+            },
             [Name(".format"), Group(_, inner), ..] => self.format(value, "{}", inner),
             [Mark(b'%'), Group(b'(', inner)] => self.format(value, "%s", inner),
             [Mark(b'%'), rest @ ..] if !rest.contains(&Mark(b'%')) => self.format(value, "%s", rest),
