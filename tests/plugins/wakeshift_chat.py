@@ -25,7 +25,7 @@ class Chats:
     def begin_turn(self, session="s1", platform="api_server"):
         self.runner.hook("pre_llm_call", session_id=session, platform=platform)
         # The hook is queued, and resumes the chat's listeners whenever it runs. A command waits for it.
-        self.runner.command("wakeshift")
+        self.runner.send({"command": "wakeshift", "args": ""})
 
     def end_turn(self, session="s1"):
         self.runner.hook("on_session_end", session_id=session, platform="api_server", completed=True)

@@ -1,6 +1,6 @@
 //! The task that reads one link: as a stream, or by long polls where streams do not get through.
 
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use hermes_plugin::http::{Chunk, Request, Response};
 use hermes_plugin::state::MEMORY;
@@ -46,7 +46,7 @@ pub fn resume(link: &Link) -> Result<()> {
     }
     // The newest reader of a stream displaces the one before, so another process's chats are left alone.
     if inject::reachable(&link.chat)
-        && MEMORY.insert(&running_key(&id), &())?
+        && MEMORY.insert(&running_key(&id), &SystemTime::now())?
         && let Err(error) = tasks::spawn(TASK, &id.0)
     {
         MEMORY.delete(&running_key(&id))?;
@@ -56,10 +56,11 @@ pub fn resume(link: &Link) -> Result<()> {
 }
 
 pub fn is_running(id: &LinkId) -> Result<bool> {
-    Ok(MEMORY.get::<()>(&running_key(id))?.is_some())
+    Ok(MEMORY.get::<SystemTime>(&running_key(id))?.is_some())
 }
 
 pub fn run(id: &LinkId) -> Result<()> {
+    let own_mark = MEMORY.get::<SystemTime>(&running_key(id))?;
     if let Some(link) = id.load()? {
         let courier = Courier::new(Inbox::open(id)?);
         match (Listener { link, courier, backoff: Backoff::NETWORK, hurried: false }).listen() {
@@ -67,7 +68,8 @@ pub fn run(id: &LinkId) -> Result<()> {
             outcome => outcome?,
         }
     }
-    MEMORY.delete(&running_key(id))
+    // A run that has just been cancelled can still get here, after its successor has been marked.
+    MEMORY.update(&running_key(id), |mark| Ok(mark.take_if(|since| Some(*since) == own_mark))).map(drop)
 }
 
 fn running_key(id: &LinkId) -> String {
