@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import BINARY, MockServer, Response, call
+from tests.harness import BINARY, MockServer, Response, call, fixture
+from tests.host.dispatcher import dispatch
 from tests.host.granted import Puppet, pack, private_tls, rule, steps
 
 CREATE_RULESET, ASK_VERSION = 444, 1
@@ -73,3 +74,22 @@ def test_code_that_broke_out_of_the_engine_is_still_confined(hermes_old, home, s
     granted = {f"read {path}" for path in writable + readable} | {f"write {path}" for path in writable}
     beyond_this_kernel = {line for line, since in [("bind port", 4), ("signal parent", 6)] if since > VERSION}
     assert achieved() == granted | beyond_this_kernel
+
+
+@pytest.mark.skipif(VERSION < 1, reason="this kernel lacks Landlock")
+def test_a_runner_that_had_to_compile_keeps_no_unconfined_thread(hermes_old, home):
+    home.install(fixture("bare-guard"))
+    [compiled] = (home.path / "hermes-wasm/compiled").iterdir()
+    compiled.unlink()
+    script = """
+        from pathlib import Path
+        assert guard("ls") == []
+        def is_confined(thread):
+            # Landlock sets this flag on each thread that it holds. One that has just ended may still be listed.
+            with contextlib.suppress(OSError):
+                return "NoNewPrivs:\\t1" in (thread / "status").read_text()
+        while not all(map(is_confined, Path(f"/proc/{runners()[0]}/task").iterdir())):
+            time.sleep(0.05)
+        """
+    dispatch(hermes_old, script)
+    assert compiled.exists()

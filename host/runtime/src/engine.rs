@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use hermes_wasm_policy::package::{self, Package};
+use rayon::{ThreadBuilder, ThreadPoolBuilder};
 use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
 use wasmtime::{Config, Engine};
 
@@ -16,15 +17,6 @@ use crate::instance::{ExportIndices, HostState};
 /// Names a folder where compiled code is shared between homes and runs. Whoever can write there can run code.
 const SHARED_CACHE_VARIABLE: &str = "HERMES_WASM_CACHE";
 
-/// Which threads compile.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Threads {
-    /// One for each core.
-    All,
-    /// The caller's alone: a thread started before the runner is confined would stay unconfined.
-    Current,
-}
-
 /// A component that is ready to instantiate.
 pub struct Program {
     pub(crate) linked: InstancePre<HostState>,
@@ -33,14 +25,14 @@ pub struct Program {
 
 /// Compiles into `folder`, and checks that the component links and has the exports that its manifest needs.
 pub fn precompile(bytes: &[u8], package: &Package, folder: &Path) -> Result<()> {
-    Program::load(bytes, package, Some(folder), Threads::All).map(drop)
+    Program::load(bytes, package, Some(folder)).map(drop)
 }
 
 impl Program {
     /// Loads the code from `folder`, or compiles it and keeps it there.
-    pub fn load(bytes: &[u8], package: &Package, folder: Option<&Path>, threads: Threads) -> Result<Self> {
+    pub fn load(bytes: &[u8], package: &Package, folder: Option<&Path>) -> Result<Self> {
         let mut config = Config::new();
-        config.epoch_interruption(true).max_wasm_stack(1 << 20).parallel_compilation(threads == Threads::All);
+        config.epoch_interruption(true).max_wasm_stack(1 << 20);
         let engine = Engine::new(&config)?;
         let component = compiled(&engine, bytes, &package.sha256, folder)?;
 
@@ -79,13 +71,21 @@ fn compiled(engine: &Engine, bytes: &[u8], sha256: &str, folder: Option<&Path>) 
     }
     let component = match cached {
         Some(component) => component,
-        None => Component::new(engine, bytes).map_err(anyhow::Error::from).context("the plugin's code is not valid")?,
+        None => compile(engine, bytes)?,
     };
     for path in lacking {
         // On a full or read-only disk the plugin still runs, and is compiled again next time.
         let _ = keep(&component, &path);
     }
     Ok(component)
+}
+
+/// Its threads end with it: one that was started before the runner is confined would stay unconfined.
+fn compile(engine: &Engine, bytes: &[u8]) -> Result<Component> {
+    ThreadPoolBuilder::new()
+        .build_scoped(ThreadBuilder::run, |pool| pool.install(|| Component::new(engine, bytes)))?
+        .map_err(anyhow::Error::from)
+        .context("the plugin's code is not valid")
 }
 
 fn keep(component: &Component, path: &Path) -> Result<()> {

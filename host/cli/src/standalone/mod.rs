@@ -13,7 +13,7 @@ use hermes_wasm_policy::data::{HookSpec, MEMORY_METHODS, tool_matches};
 use hermes_wasm_policy::manifest::TaskStart;
 use hermes_wasm_runtime::capabilities::files;
 use hermes_wasm_runtime::capabilities::http::{MockRequest, MockResponse};
-use hermes_wasm_runtime::engine::{Program, Threads};
+use hermes_wasm_runtime::engine::Program;
 use hermes_wasm_runtime::home::{Home, create_private_dir};
 use hermes_wasm_runtime::limits::FLUSH_DEADLINE;
 use hermes_wasm_runtime::plugin::{Plugin, Setup};
@@ -85,7 +85,7 @@ impl Standalone {
         activity_folder.as_deref().map(create_private_dir).transpose()?;
         let hermes = Arc::new(StandIn::new(home.clone(), manifest.clone(), inputs.clone(), witness));
         let (plugin, runtime) = Plugin::start(Setup {
-            program: Program::load(&source.bytes, &source.package, compiled, Threads::All)?,
+            program: Program::load(&source.bytes, &source.package, compiled)?,
             mounts: files::mounts(&manifest, &config, home)?,
             data_folder: is_installed.then(|| home.data_folder(&manifest.name)),
             activity_folder,

@@ -21,7 +21,7 @@ use self::socket::Inbox;
 use crate::bridge::{Bridge, Level};
 use crate::capabilities::files;
 use crate::confine::{Confinement, confine};
-use crate::engine::{Program, Threads};
+use crate::engine::Program;
 use crate::home::{Home, create_private_dir};
 use crate::limits;
 use crate::plugin::{Plugin, Setup};
@@ -58,7 +58,7 @@ fn start(
     if hello[2] != package.sha256 {
         bail!("its folder describes another component than it holds. Run `hermes-wasm doctor`");
     }
-    let program = Program::load(&bytes, &package, Some(&home.compiled_folder()), Threads::Current)?;
+    let program = Program::load(&bytes, &package, Some(&home.compiled_folder()))?;
     let manifest = package.manifest;
     let mounts = files::mounts(&manifest, &Config::resolve(&manifest, &inputs), home)?;
 
