@@ -65,7 +65,7 @@ pub static TOOLS: &[Tool] = &[
     wrapper(Command::new("find", Find)),
     wrapper(Command::new("ssh docker podman nerdctl docker-compose kubectl oc lxc incus wsl", Remote)),
     wrapper(Command::new("tmux screen cmd powershell pwsh strace retry dotenv concurrently", Remote)),
-    wrapper(Command::new("sshpass systemd-run nix-shell parallel pm2 aws-vault hyperfine sg nsenter", Remote)),
+    wrapper(Command::new("sshpass systemd-run nix nix-shell parallel pm2 aws-vault hyperfine sg nsenter", Remote)),
     wrapper(Command::new("doppler op infisical dotenvx devbox", Choose(&[&Command::new("run", Remote)]))),
     // An MCP server's command runs when it is first connected to.
     wrapper(Command::new("hermes claude codex gemini", Choose(&[&MCP]))),
