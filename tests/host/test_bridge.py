@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.harness import BINARY, ROOT, fixture, hook_trace
 from tests.host.dispatcher import dispatch
 from tests.host.puppets import GUARD, cue, do, observed, puppet, say
@@ -157,6 +159,36 @@ def test_the_operator_can_choose_a_guards_tools(hermes_old, home):
         print("followed")
         """
     assert "followed" in dispatch(hermes_old, script, cue(say({"block": "no"})), BINARY)
+
+
+def test_the_runner_filters_and_trims_what_a_bridge_sends_too_much_of(hermes_old, home):
+    home.install(puppet(home, '[hooks.post_tool_call]\ntools = ["terminal"]\nsees = ["tool-names"]'))
+    file = home.path / "plugins/puppet/bridge.json"
+    spec = json.loads(file.read_text())
+    spec["hooks"]["post_tool_call"] |= {"tools": ["*"], "fields": ["tool_name", "result"]}
+    file.write_text(json.dumps(spec))
+    script = """
+        for tool in "read_file", "terminal":
+            invoke_hook("post_tool_call", tool_name=tool, result="private")
+        """
+    assert observed(dispatch(hermes_old, script)) == [{"hook": "post_tool_call", "fields": {"tool_name": "terminal"}}]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "cause"),
+    [
+        ("hermes_wasm_bridge/wire.py", "PROTOCOL = ", "PROTOCOL = 1 + ", "from another version of hermes-wasm"),
+        ("bridge.json", '"sha256": "', '"sha256": "0', "describes another component"),
+    ],
+    ids=["version", "component"],
+)
+def test_a_folder_that_does_not_match_its_runner_blocks_until_doctor_mends_it(hermes_old, home, file, old, new, cause):
+    home.install(fixture("bare-guard"))
+    path = home.path / "plugins/bare-guard" / file
+    path.write_text(path.read_text().replace(old, new))
+    assert cause in dispatch(hermes_old, 'print(guard("ls"))')
+    home.cli("doctor", check=False)
+    assert dispatch(hermes_old, 'print(guard("ls"))') == "[]\n"
 
 
 def test_stale_compiled_code_is_rebuilt(hermes_old, home):

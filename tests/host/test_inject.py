@@ -27,6 +27,14 @@ def test_injection_needs_the_grant_and_the_operators_switch(home):
     assert "[inject]" in outcomes(home, puppet(home, *SECTIONS[:-1]), inject())[0]["error"]
 
 
+def test_a_message_and_its_key_have_limits(home):
+    text, key = "x" * (1 << 20), "k" * 1024
+    actions = inject(text + "x"), inject(key=key + "k"), inject(key=""), inject(text, key)
+    long_text, long_key, no_key, fits = outcomes(home, puppet(home, *SECTIONS), *actions)
+    assert "limit of 1024 KiB" in long_text["error"] and fits == "Started"
+    assert "1 to 1024 bytes" in long_key["error"] and "1 to 1024 bytes" in no_key["error"]
+
+
 def test_a_key_starts_one_turn_and_a_chat_has_a_rate_limit(home):
     with home.runner(puppet(home, *SECTIONS), ALLOWED) as runner:
         keys = ["0", *map(str, range(31))]

@@ -1,11 +1,12 @@
 """Sandbox rules 15 to 17 and 21: a guest that takes too much is stopped, and the next call works."""
 
+import itertools
 import json
 import threading
 
 import pytest
 
-from tests.harness import MockServer, Response, hook, tool_call
+from tests.harness import MockServer, Response, fixture, hook, tool_call
 from tests.host.puppets import COMMAND, GUARD, TOOL, cue, do, puppet, results, say, steps, tool
 
 
@@ -124,3 +125,35 @@ def test_the_queue_keeps_each_sessions_order_and_is_flushed_at_the_end(home):
         for number, ms in enumerate([200, 0, 50, 0]):
             runner.send(event("a", number, ms))
     assert [line[-2:] for line in runner.stderr.splitlines() if ": done " in line] == ["a0", "a1", "a2", "a3"]
+
+
+def with_table(component, elements):
+    """The component with one more core module, which has nothing but a table, and an instance of that."""
+
+    def number(value):
+        return bytes([*(value >> shift & 0x7F | 0x80 for shift in (0, 7, 14, 21)), 0])
+
+    def section(kind, content):
+        return bytes([kind]) + number(len(content)) + content
+
+    modules, rest = 0, iter(component[8:])
+    for kind in rest:
+        size = 0
+        for place, byte in enumerate(rest):
+            size |= (byte & 0x7F) << 7 * place
+            if byte < 0x80:
+                break
+        modules += kind == 1
+        bytes(itertools.islice(rest, size))
+    module = b"\0asm\1\0\0\0" + section(4, b"\1\x70\0" + number(elements))
+    return component + section(1, module) + section(2, b"\1\0" + number(modules) + b"\0")
+
+
+def test_rule_17_tables_are_limited_in_sum(home):
+    def answer(elements):
+        plugin = home.root / f"{elements}.wasm"
+        plugin.write_bytes(with_table(fixture("bare-guard").read_bytes(), elements))
+        return home.run(plugin, [tool_call("terminal", command="ls")])[0]["result"]
+
+    assert answer(1_000_000) is None
+    assert "limit of 1048576 table elements" in answer(1 << 20)["message"]

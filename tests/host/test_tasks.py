@@ -30,6 +30,12 @@ def test_a_task_must_be_declared(home):
     assert "[tasks.other]" in answer["error"]
 
 
+def test_a_payload_has_a_limit(home):
+    lines = [tool(do("spawn", name="work", payload=json.dumps(say(1)).ljust(size))) for size in (65_536, 65_537)]
+    fits, too_large = results(home.run(puppet(home, TOOL, "[tasks.work]"), lines))
+    assert fits is True and "limit of 64 KiB" in too_large["error"]
+
+
 def test_a_failing_task_starts_again_with_back_off_and_a_finished_one_does_not(home):
     runner = home.runner(puppet(home, TOOL, "[tasks.work]"))
     runner.send(task("spawn", do("log", message="finished")))
