@@ -215,6 +215,7 @@ def test_a_query_reads_its_database_and_does_nothing_else(home):
         f"VACUUM INTO '{home.work}/copy'": "does more than read",
         f"ATTACH '{home.work}/other' AS other": "does more than read",
         "PRAGMA journal_mode = WAL": "does more than read",
+        "PRAGMA database_list": "does more than read",
         "SELECT 1; DELETE FROM policy": "Multiple statements",
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n": "more than 10000 rows",
         "SELECT zeroblob(2000000)": "more than 1 MiB",
@@ -245,6 +246,27 @@ def test_text_that_a_query_makes_up_does_not_pass_as_the_operators(home):
     home.install(pack(home, query("SELECT 'made up' AS key, settings FROM policy")))
     found = json.loads(home.cli("fetch", "puppet", "rows", input="{}").stdout)["Ok"]
     assert found["rows"][0]["key"] == "made up" and found["operator_text"] == ['{"level": "less"}']
+
+
+def test_only_a_file_in_the_hermes_home_passes_as_the_operators(home):
+    files = {"inside": write(home.path / "companion/a", "a chat"), "outside": write(home.user / "a", "a chat")}
+    home.install(pack(home, "".join(chosen(grant, "file") for grant in files)))
+    inputs = json.dumps({"stored": files}, default=str)
+    inside, outside = (json.loads(home.cli("fetch", "puppet", grant, input=inputs).stdout)["Ok"] for grant in files)
+    assert inside["operator_text"] == ["a chat"] and outside["files"] and not outside["operator_text"]
+
+
+def test_a_predecessors_state_is_no_link_and_its_folder_has_a_limit(home):
+    state = home.path / f"plugin-data/agent-plugin-puppet-{hashlib.sha256(b'puppet').hexdigest()[:8]}/state.json"
+    state.parent.mkdir(parents=True)
+    state.symlink_to(write(home.user / "private", PRIVATE))
+    for number in range(10_000):
+        write(home.path / f"puppet/{number}", "")
+    home.install(pack(home, PREDECESSOR))
+    puppet = Puppet(home, "puppet")
+    assert [file["text"] for file in puppet.do("read-grant", grant="old")] == [""] * 10_000
+    write(home.path / "puppet/one-more", "")
+    assert "more than 10000 files" in puppet.do("read-grant", grant="old")["error"]
 
 
 def test_a_predecessor_gives_its_own_state_and_folder_only(home):

@@ -160,6 +160,30 @@ def test_injection_in_a_gateway(hermes_new, home, serve, model):
     assert not any("too soon" in message or "too late" in message for message in model.user_messages)
 
 
+def test_a_message_whose_turn_has_not_begun_holds_back_the_next(hermes_new, home, serve, model):
+    speaker, released = Speaker(home, serve), home.root / "released"
+    home.cli("config", "puppet", "allow_gateway_injection", "true")
+    # Its name puts it first, so no other plugin hears of the turn until it lets go.
+    brake = f"""
+        import os, time
+        def hold(user_message, **_):
+            while "held back" in user_message and not os.path.exists({str(released)!r}):
+                time.sleep(0.05)
+        def register(ctx):
+            ctx.register_hook("pre_llm_call", hold)
+        """
+    home.python_plugin("a-brake", brake)
+    chat = chat_of(hermes_new.gateway(telegram=True).telegram_chat(call("puppet", **do("context"))))
+    first, second = model.script("done", prompt="held back"), model.script("done", prompt="next in line")
+
+    wait_until(lambda: speaker.inject(chat, first.prompt, "one") == "Queued")
+    assert speaker.inject(chat, second.prompt, "two") == "Busy"
+    released.touch()
+    first.wait()
+    speaker.starts(chat, second.prompt, "two")
+    second.wait()
+
+
 def test_an_old_gateway_has_no_route(hermes_old, home, serve):
     speaker = Speaker(home, serve)
     home.cli("config", "puppet", "allow_gateway_injection", "true")

@@ -296,6 +296,18 @@ def test_a_url_is_installed_only_with_its_hash(home, serve):
     assert "invented" not in shown + (home.path / "hermes-wasm/consents/guard.json").read_text()
 
 
+def test_a_download_follows_a_redirect_to_a_private_address_only_on_the_typed_host(home, serve):
+    content = guard(home).read_bytes()
+    store = serve(MockServer(lambda request: Response(200, content)))
+    page = serve(MockServer(lambda request: Response(302, headers={"Location": f"http:/{request.path}:{store.port}"})))
+    flags = "--yes", "--sha256", hashlib.sha256(content).hexdigest()
+
+    assert "redirects to a private address" in refused(home, "install", f"{page.url}/localhost", *flags)
+    assert not store.requests
+    home.cli("install", f"{page.url}/127.0.0.1", *flags)
+    assert installed_bytes(home) == content
+
+
 def test_a_bundled_plugin_is_the_packed_one(home):
     shown = home.cli("install", "cooldown", "--dry-run", env=only_our_programs(home)).stdout
     assert "Source: bundled" in shown

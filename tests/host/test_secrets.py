@@ -8,6 +8,7 @@ from urllib.parse import quote
 import pytest
 
 from tests.harness import MockServer, Response, call
+from tests.host.dispatcher import dispatch
 from tests.host.granted import DENIED, Puppet, pack, rule, start, steps
 
 TOKEN = "invented/t0ken+for=tests"
@@ -144,3 +145,22 @@ def test_a_bound_secret_in_real_hermes(hermes, home, service, other, serve):
     assert (own["body"], foreign["body"]) == ("you sent Bearer [redacted]", "you sent None")
     assert refused == DENIED and not undeclared.requests and list(read) == ["error"]
     assert TOKEN not in json.dumps(turn.messages) + home.log()
+
+
+@pytest.mark.parametrize("launcher", ["its own profile", "another profile"])
+def test_the_processs_environment_is_only_for_the_profile_that_launched_it(hermes, home, launcher):
+    home.install(pack(home, "[secrets.LAUNCHERS]\nread = true\n[secrets.OWN]\nread = true"))
+    home.secrets(OWN="from its .env")
+    env = {"LAUNCHERS": "from the process"}
+    if launcher == "another profile":
+        (other := home.path / "profiles/other").mkdir(parents=True)
+        env["HERMES_HOME"] = str(other)
+    home.env |= env
+    script = """
+        from tools.registry import registry
+        print(registry.dispatch("puppet_do", json.loads(sys.argv[1])))
+        """
+    actions = steps(*({"do": "secret", "name": name} for name in ("LAUNCHERS", "OWN")))
+    setup = f"import hermes_constants; hermes_constants.set_hermes_home_override({str(home.path)!r})"
+    secrets = json.loads(dispatch(hermes, script, json.dumps(actions), setup=setup))
+    assert secrets == [env["LAUNCHERS"] if launcher == "its own profile" else None, "from its .env"]
