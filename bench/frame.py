@@ -21,6 +21,7 @@ from tests.harness import ROOT, Hermes, Home, Installation
 from tests.harness.runner import Json
 
 SPACING = 0.005  # an agent's hooks come between model requests, on cold caches
+CLOSE_RACE = 5000  # samples. The machine's speed drifts, and it takes many rounds to tell close contenders apart.
 GROWTH = AtMost(12, times="a tenth the size")  # linear, with room for noise
 
 

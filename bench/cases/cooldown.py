@@ -3,7 +3,7 @@
 import itertools
 
 from bench.figures import OURS, AtMost
-from bench.frame import Bench
+from bench.frame import CLOSE_RACE, Bench
 from bench.inputs import BLOCKED, COMMANDS, heredoc, terminal
 from bench.peers import EXTISM
 from fixtures.mocks.registries import Ecosystem, Registries
@@ -23,7 +23,7 @@ def run(bench: Bench) -> None:
         bench.report(f"cooldown, {name}", times["cooldown"], target)
 
     ordinary = [terminal(command) for command in COMMANDS]
-    beside = bench.dispatch({OURS: ["cooldown"], **bench.peers(EXTISM)}, ordinary, canary=BLOCKED)
+    beside = bench.dispatch({OURS: ["cooldown"], **bench.peers(EXTISM)}, ordinary, CLOSE_RACE, canary=BLOCKED)
     bench.report("cooldown, ordinary commands", beside, AtMost(1, times=EXTISM))
     dispatch("a command that must be parsed", ['git commit -m "Fix the build" && npm test'])
     dispatch("100 KB heredoc", [heredoc(100_000, seed) for seed in range(4)], AtMost(0.0026))

@@ -1,7 +1,7 @@
 """The bare guard beside the same guard run in other ways."""
 
 from bench.figures import OURS, AtMost
-from bench.frame import Bench
+from bench.frame import CLOSE_RACE, Bench
 from bench.inputs import BLOCKED, COMMANDS, IDS, heredoc, terminal
 from bench.peers import ECHO, EXTISM, NATIVE, SHELL, WASMTIME
 from tests.harness import fixture, hook
@@ -12,8 +12,9 @@ def run(bench: Bench) -> None:
     everyone = {OURS: ["bare-guard"], **bench.peers(EXTISM, WASMTIME, SHELL, NATIVE, ECHO)}
     small = [terminal(command) for command in COMMANDS]
     large = [terminal(heredoc(100_000, seed)) for seed in range(4)]
-    for size, inputs in {"small": small, "100 KB": large}.items():
-        bench.report(f"Guard, {size}", bench.dispatch(everyone, inputs, canary=BLOCKED), AtMost(0.5, times=EXTISM))
+    for size, inputs, samples in ("small", small, CLOSE_RACE), ("100 KB", large, 1000):
+        times = bench.dispatch(everyone, inputs, samples, canary=BLOCKED)
+        bench.report(f"Guard, {size}", times, AtMost(0.5, times=EXTISM))
         bench.report(f"Guard, {size}, back to back", bench.dispatch(everyone, inputs, spacing=0, canary=BLOCKED))
 
     # After its first block, our guard adds the middleware that makes blocks hold on Hermes 0.19.0.

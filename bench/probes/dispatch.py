@@ -9,7 +9,8 @@ from hermes_cli import middleware, plugins
 
 from bench.probes import Warnings, invoke, load, manifests, use
 
-ROUNDS = 20
+FEWEST_ROUNDS = 20
+LONGEST_RUN = 50
 WHOLE_PATH = "whole tool call"
 
 
@@ -26,7 +27,7 @@ def measure(job: dict[str, Any]) -> dict[str, list[float]]:
     times: dict[str, list[float]] = {name: [] for name in managers}
     inputs = {name: itertools.cycle(job["inputs"]) for name in managers}
     order = random.Random(0)
-    rounds = min(ROUNDS, job["samples"])
+    rounds = max(min(FEWEST_ROUNDS, job["samples"]), job["samples"] // LONGEST_RUN)
     for _ in range(rounds):
         for name in order.sample(list(managers), len(managers)):
             use(managers[name])
