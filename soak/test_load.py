@@ -52,7 +52,7 @@ def test_100_000_calls_from_16_threads_beside_a_trapping_plugin(hermes_old, home
     report = json.loads(hermes_old.python(LOAD, timeout=1200))
     print(report)
     assert report["wrong"] == []
-    # A few more calls may have been in flight at once, and each takes four ends of pipes.
+    # A few more calls may have been in flight at once, and each takes four ends of pipes and a baton.
     assert report["after"]["files"] <= report["warm"]["files"] + 16
     assert report["after"]["megabytes"] < report["warm"]["megabytes"] + 8
 
