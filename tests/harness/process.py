@@ -10,6 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+import psutil
+
 TIMEOUT = 120.0  # reached only by a failure, however loaded the machine is
 
 T = TypeVar("T")
@@ -52,3 +54,14 @@ def complete(command: Sequence[Argument], env: Env, cwd: Path, input: str, check
     if check and process.returncode:
         raise AssertionError(f"{shlex.join(map(str, command))} exited with {process.returncode}\n{stdout}{stderr}")
     return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
+
+
+def runners(hermes: subprocess.Popen[Any], plugin: str | None = None) -> list[psutil.Process]:
+    """The runners that a Hermes has started: of one plugin, or of all."""
+    found = []
+    for child in psutil.Process(hermes.pid).children():
+        with suppress(psutil.Error):  # Hermes has short-lived children too
+            match child.cmdline():
+                case [*_, "serve", name] if plugin in (None, name):
+                    found.append(child)
+    return found

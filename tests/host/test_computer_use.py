@@ -7,6 +7,7 @@ import pytest
 
 from fixtures.mocks.workspace_router import FLAG, WorkspaceRouter
 from tests.harness import ROOT, call, fixture, wait_until
+from tests.harness.process import runners
 from tests.host.desktop import Desktop, is_running, wait_until_gone
 
 NAME = "rogue-desktop"
@@ -148,7 +149,7 @@ def test_an_input_whose_plugin_fails_is_not_repeated_and_is_reported_as_uncertai
         router.fail("action", "junk")
         desktop.begin("type", text=script(ACT))
         wait_until(lambda: len(router.calls("action")) == 2, "the action")
-        [runner] = [child for child in psutil.Process(desktop.process.pid).children() if "serve" in child.cmdline()]
+        [runner] = runners(desktop.process)
         runner.kill()
         wait_until(lambda: not is_running(runner.pid), "the runner to end")
         # Hermes waits for the router, whose failure must come too late for the plugin to hear of it.

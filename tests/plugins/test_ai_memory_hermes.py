@@ -2,13 +2,12 @@
 
 import json
 import math
-from contextlib import suppress
 
-import psutil
 import pytest
 
 from fixtures.mocks.ai_memory import AiMemory, Handoff
 from tests.harness import Terminal, call, plugin, wait_until
+from tests.harness.process import runners
 
 TOKEN = "invented-token-for-the-wiki"
 MIRROR = "hermes-memory/memory.md"
@@ -26,15 +25,6 @@ def wiki(home, serve):
 
 def remember(action, **arguments):
     return call("memory", action=action, target="memory", **arguments)
-
-
-def runners(process):
-    found = []
-    for child in psutil.Process(process.pid).children():
-        with suppress(psutil.NoSuchProcess):  # Hermes has short-lived children too
-            if "serve" in child.cmdline():
-                found.append(child)
-    return found
 
 
 def test_a_turn_recalls_uses_the_tools_mirrors_and_is_captured(hermes, home, wiki):

@@ -3,12 +3,10 @@
 import hashlib
 import json
 import time
-from contextlib import suppress
-
-import psutil
 
 from fixtures.mocks.wakeshift_app import ANSWER, APP, BEACON_KEY, PARAMETERS
 from tests.harness import plugin, wait_until
+from tests.harness.process import runners
 
 TOOL = "mcp__ci__watch"
 SCHEMA = {"name": TOOL, "parameters": PARAMETERS}
@@ -92,12 +90,4 @@ def leave_python_state(home, conversation, platform, delivered, server="ci"):
 
 def kill_runner(hermes_process):
     """Kill the plugin's runner under a Hermes that a test started."""
-
-    def find():
-        for child in psutil.Process(hermes_process.pid).children():
-            with suppress(psutil.Error):
-                if child.cmdline()[-2:] == ["serve", "wakeshift"]:
-                    return child
-        return None
-
-    wait_until(find, "a runner").kill()
+    wait_until(lambda: runners(hermes_process, "wakeshift"), "a runner")[0].kill()
