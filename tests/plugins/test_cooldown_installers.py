@@ -46,6 +46,11 @@ NPM_CASES = {
 CUTOFF = days_ago(150)[:19] + "Z"
 
 
+def without_cutoff(parameter):
+    """A test's id. Parallel workers must agree on it, and each reads the clock at another moment."""
+    return str(parameter).replace(CUTOFF, "CUTOFF")
+
+
 def publish(registries, ecosystem, cases):
     """Publish a package for each constraint, and return the operands that ask for them."""
     operands = []
@@ -66,7 +71,7 @@ def assert_same_choice(guard, command, operands, installed):
     assert ours == {operand: installed[f"p{number}"] for number, operand in enumerate(operands)}
 
 
-@pytest.mark.parametrize("options", [[], ["--pre"], ["--uploaded-prior-to", CUTOFF]], ids=str)
+@pytest.mark.parametrize("options", [[], ["--pre"], ["--uploaded-prior-to", CUTOFF]], ids=without_cutoff)
 def test_pip_picks_the_same_versions(home, guard, registries, options):
     operands = publish(registries, "pypi", PYTHON_CASES)
     quiet = ["--dry-run", "--quiet", "--report", "-", "--disable-pip-version-check", "--no-cache-dir"]
@@ -117,7 +122,7 @@ if NPM_CLIENTS:
     @pytest.mark.parametrize(
         ("client", "options"),
         [(client, options) for client in NPM_CLIENTS for options in [[], *(NPM_OPTIONS if client == "npm" else [])]],
-        ids=str,
+        ids=without_cutoff,
     )
     def test_npm_clients_pick_the_same_versions(home, guard, registries, client, options):
         operands = publish(registries, "npm", NPM_CASES)
